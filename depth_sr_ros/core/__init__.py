@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: no ROS, and no files but models."""

@@ -1,0 +1,94 @@
+"""The method table: which task has which methods.
+
+A row names a module of this package. That module has a function named after the task, taking `(scene, settings)` and
+returning an `Estimate`; the annotation of `settings` is the method's settings class. Modules load on first use.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+from depth_sr_ros.core.errors import unknown_name
+from depth_sr_ros.core.settings import Settings
+from depth_sr_ros.core.types import Estimate
+
+S = TypeVar("S", bound=Settings)
+
+# task -> method -> module. The first method of a task is its default.
+_TABLE = {
+    "upsample": {
+        "fast": "fast.upsampling",
+        "learned": "learned",
+        "bicubic": "bicubic",
+        "wavelet": "wavelet",
+        "segment_median": "segment_median",
+        "median_fill": "median_fill",
+        "plane_fit": "plane_fit",
+        "residual": "residual",
+        "tgv": "tgv",
+        "gmm": "gmm",
+        "dictionary": "dictionary",
+    },
+    "complete": {
+        "fast": "fast.completion",
+        "learned": "learned",
+        "median_fill": "median_fill",
+        "plane_fit": "plane_fit",
+    },
+    "denoise": {
+        "fast": "fast.denoising",
+        "learned": "learned",
+        "segment_median": "segment_median",
+    },
+    "inpaint": {
+        "fast": "fast.inpainting",
+        "learned": "learned",
+        "median_fill": "median_fill",
+        "plane_fit": "plane_fit",
+        "marching": "marching",
+        "diffusion": "diffusion",
+    },
+    "fuse": {
+        "robust": "robust",
+        "shift_add": "shift_add",
+    },
+}
+TASKS = tuple(_TABLE)
+
+
+@dataclass(frozen=True)
+class Method:
+    task: str
+    name: str
+    run: Callable[..., Estimate]
+    settings: type[Settings]
+
+    def split(self, values: Mapping[str, Any], options: type[S]) -> tuple[S, Settings]:
+        """Sort a call's keywords into the task's options and this method's settings, refusing any other."""
+        known = [*options.specs(), *self.settings.specs()]
+        for name in values:
+            if name not in known:
+                raise unknown_name(f"setting for {self.task} with method {self.name!r},", name, known)
+        return options.pick(values), self.settings.pick(values)
+
+
+def names(task: str) -> tuple[str, ...]:
+    """The methods of `task`, its default first."""
+    paths = {name: Path(__file__).parent / module.replace(".", "/") for name, module in _TABLE[task].items()}
+    return tuple(name for name, path in paths.items() if path.with_suffix(".py").exists() or path.is_dir())
+
+
+def find(task: str, name: str | None = None) -> Method:
+    """The method `name` of `task`, or the task's default."""
+    if name is not None and name not in tuple(_TABLE[task]):
+        raise unknown_name(f"{task} method", name, names(task))
+    return _load(task, name or names(task)[0])
+
+
+@cache
+def _load(task: str, name: str) -> Method:
+    run = getattr(import_module(f"{__name__}.{_TABLE[task][name]}"), task)
+    return Method(task, name, run, get_type_hints(run)["settings"])

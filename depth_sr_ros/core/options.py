@@ -1,0 +1,46 @@
+"""The settings of each task, which hold whatever the method."""
+
+from dataclasses import dataclass
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class TaskOptions(Settings):
+    min_range: float = setting(0.0, "Nearer input becomes -Inf; 0 is off", unit="m", bounds=(0.0, 1000.0))
+    max_range: float = setting(0.0, "Farther input becomes +Inf; 0 is off", unit="m", bounds=(0.0, 1000.0))
+    threads: int = setting(0, "CPU threads; 0 is one per core, up to four", bounds=(0, 64))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < self.max_range <= self.min_range:
+            raise InputError(
+                f"min_range is {self.min_range:g} and max_range is {self.max_range:g}: "
+                "make max_range the larger, or 0 to switch it off"
+            )
+
+
+@dataclass(frozen=True)
+class FillOptions(TaskOptions):
+    fill_all: bool = setting(False, "Fill every pixel, however far from a measurement")
+
+
+@dataclass(frozen=True)
+class CompleteOptions(FillOptions):
+    max_gap: float = setting(6.0, "Wider gaps between samples stay open", unit="sample spacings", bounds=(1.0, 100.0))
+    parallax: bool = setting(True, "The sensor sits apart from the camera: remove samples the camera cannot see")
+
+
+@dataclass(frozen=True)
+class InpaintOptions(FillOptions):
+    max_hole: float = setting(0.15, "Wider holes stay open", unit="share of the image width", bounds=(0.0, 1.0))
+
+
+OPTIONS: dict[str, type[TaskOptions]] = {
+    "upsample": TaskOptions,
+    "complete": CompleteOptions,
+    "denoise": TaskOptions,
+    "inpaint": InpaintOptions,
+    "fuse": TaskOptions,
+}

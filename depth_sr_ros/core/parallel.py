@@ -1,0 +1,60 @@
+"""Compiled kernels, and the threads that run them.
+
+Kernels release the GIL and run on a plain thread pool. Numba's own `parallel=True` is avoided: it compiles several
+times slower, spins while idle, and its fallback layer aborts the process when two threads call it at once.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+
+T = TypeVar("T")
+
+# Every fast-math liberty except "no NaN" and "no Inf", which are values here.
+_COMPILE = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
+_threads: ContextVar[int] = ContextVar("threads", default=0)
+
+
+def kernel(function: Callable[..., T]) -> Callable[..., T]:
+    """Compile `function` on first use, and keep the result on disk."""
+    return numba.njit(cache=True, **_COMPILE)(function)
+
+
+def inline(function: Callable[..., T]) -> Callable[..., T]:
+    """Compile `function` into the kernels that call it, so that their loops still vectorise."""
+    return numba.njit(inline="always", **_COMPILE)(function)
+
+
+@contextmanager
+def use_threads(count: int) -> Iterator[None]:
+    """Run the kernels and networks inside this block on `count` threads; 0 keeps the number in force."""
+    token = _threads.set(count or _threads.get())
+    try:
+        yield
+    finally:
+        _threads.reset(token)
+
+
+def thread_count() -> int:
+    return _threads.get() or min(numba.config.NUMBA_DEFAULT_NUM_THREADS, 4)
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool per process id, because threads do not survive a fork."""
+    return ThreadPoolExecutor(max_workers=64, thread_name_prefix="depth_sr")
+
+
+def in_bands(function: Callable[..., T], length: int, *arguments: Any) -> list[T]:
+    """Call `function(start, stop, *arguments)` on one band of `range(length)` per thread, and return the results."""
+    bands = max(1, min(thread_count(), length))
+    edges = [length * band // bands for band in range(bands + 1)]
+    pool = _pool(os.getpid())
+    others = [pool.submit(function, edges[band], edges[band + 1], *arguments) for band in range(1, bands)]
+    return [function(0, edges[1], *arguments), *(other.result() for other in others)]

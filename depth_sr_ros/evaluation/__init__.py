@@ -1,0 +1,1 @@
+"""Degradations, metrics, peers and benchmark cases."""

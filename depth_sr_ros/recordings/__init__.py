@@ -1,0 +1,1 @@
+"""Bags, image files, and KITTI and TUM folders."""

@@ -1,0 +1,1 @@
+"""Generated scenes, sensor models, networks and their fitting."""

@@ -1,0 +1,5 @@
+"""Builds the wheel of the library and the command, which need no ROS. colcon uses CMakeLists.txt."""
+
+from setuptools import setup
+
+setup()
