@@ -1,0 +1,1 @@
+"""The classical everyday method: one module per task, and the filters they share."""
