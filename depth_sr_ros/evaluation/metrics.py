@@ -1,0 +1,99 @@
+"""How far a depth image lies from the truth."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+import numpy as np
+from scipy.ndimage import minimum_filter
+from skimage.metrics import structural_similarity
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core.inputs import size_text
+from depth_sr_ros.core.types import Array
+
+BAD_SHARE = 0.05
+_SSIM_WINDOW = 7
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Over the pixels that have ground truth. A figure that cannot be measured is NaN."""
+
+    rmse: float
+    """In the depth's own unit, as is `mae`."""
+    mae: float
+    irmse: float
+    """Of inverse depth, as is `imae`: 1/m for depth in metres."""
+    imae: float
+    psnr: float
+    ssim: float
+    bad: float
+    """The share of pixels that are off by more than `bad_share` of the truth."""
+    coverage: float
+    """The share of pixels that the result itself filled."""
+
+
+def has_value(depth: Array) -> Array:
+    return np.isfinite(depth) & (depth > 0)
+
+
+def _filled(depth: Array) -> Array:
+    return fill_nearest(np.ascontiguousarray(np.where(has_value(depth), depth, np.nan), np.float32))
+
+
+def _similarity(result: Array, truth: Array, scored: Array, peak: float) -> float:
+    """SSIM over the scored pixels whose window has truth throughout; sparse truth has none."""
+    whole = scored & minimum_filter(has_value(truth), _SSIM_WINDOW, mode="constant")
+    if not whole.any():
+        return np.nan
+    dense_truth = np.where(has_value(truth), truth, 0).astype(np.float64)
+    _, similarity = structural_similarity(
+        dense_truth, result.astype(np.float64), win_size=_SSIM_WINDOW, data_range=peak, full=True
+    )
+    return float(similarity[whole].mean())
+
+
+def score(
+    result: Array,
+    truth: Array,
+    *,
+    mask: Array | None = None,
+    peak: float | None = None,
+    bad_share: float = BAD_SHARE,
+    ssim: bool = True,
+) -> Scores:
+    """Compare `result` with `truth`, where the truth has a value and inside `mask`.
+
+    A pixel that the result leaves empty is scored with its nearest neighbour's value, so that leaving out the hard
+    pixels gains nothing. `peak` is the range for PSNR and SSIM: the largest true value unless given.
+    """
+    if result.shape != truth.shape:
+        raise InputError(
+            f"the result is {size_text(result.shape)} and the truth is {size_text(truth.shape)}: give them at one size"
+        )
+    scored = has_value(truth) if mask is None else has_value(truth) & mask
+    if not scored.any():
+        raise InputError("the truth has no measured pixel to score: check the file and its unit")
+    coverage = float(has_value(result[scored]).mean())
+    if not has_value(result).any():
+        return Scores(*[np.nan] * 6, bad=1.0, coverage=coverage)  # type: ignore[misc]
+    dense = _filled(result)
+    estimated, true = dense[scored].astype(np.float64), truth[scored].astype(np.float64)
+    error, inverse_error = np.abs(estimated - true), np.abs(1 / estimated - 1 / true)
+    rmse, peak = float(np.sqrt(np.mean(error**2))), peak or float(true.max())
+    return Scores(
+        rmse=rmse,
+        mae=float(error.mean()),
+        irmse=float(np.sqrt(np.mean(inverse_error**2))),
+        imae=float(inverse_error.mean()),
+        psnr=float(20 * np.log10(peak / rmse)) if rmse else np.inf,
+        ssim=_similarity(dense, truth, scored, peak) if ssim else np.nan,
+        bad=float(np.mean(error > bad_share * true)),
+        coverage=coverage,
+    )
+
+
+def average(scores: Sequence[Scores]) -> Scores:
+    """Each figure's mean over the images, as the public benchmarks report it."""
+    return Scores(*map(float, np.mean([astuple(one) for one in scores], axis=0)))
