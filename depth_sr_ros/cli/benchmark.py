@@ -1,0 +1,117 @@
+"""`depth-sr benchmark`: the accuracy and speed of methods beside their peers and targets."""
+
+import json
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import yaml
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.options import TaskOptions
+from depth_sr_ros.core.parallel import thread_count, use_threads
+from depth_sr_ros.evaluation import cases, datasets
+from depth_sr_ros.evaluation.benchmark import SIZES, Contest, Row, run_case
+
+_TIMED_CASES = ("sr_x4", "sampled_5", "denoise_5", "scribbles")
+_LINE = "{:<11} {:<10} {:<22} {:>20} {:>14} {:>7} {:>8} {:>7} {:>6}  {}"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "cases", nargs="*", metavar="CASE", help=f"a task, a wildcard or one of {', '.join(cases.CASES)} (default: all)"
+    )
+    add("--method", "-m", nargs="+", default=[], help="methods to measure, or all (default: each task's default)")
+    add("--set", nargs="+", default=[], metavar="NAME=VALUE", help="settings, such as model=kitti")
+    add("--data", type=Path, default=os.environ.get("DEPTH_SR_DATA"), help="the data folder (default: $DEPTH_SR_DATA)")
+    add("--scenes", type=int, metavar="N", help="use only the first N scenes of each case")
+    add("--train", action="store_true", help="degrade the training scenes instead, for choosing parameters")
+    add("--timing", action="store_true", help="time a built-in scene from 320x240 to 1920x1080; needs no data")
+    add("--no-peers", action="store_true", help="leave out plain interpolation and the peers")
+    add("--seed", type=int, default=0, help="of the noise, samples and strokes (default: 0)")
+    add("--json", action="store_true", help="print one JSON object a row instead of the table")
+    add("--plot", type=Path, metavar="PNG", help="draw error against time; needs matplotlib")
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    try:
+        if equals:
+            return name, yaml.safe_load(value)
+    except yaml.YAMLError:
+        pass
+    raise InputError(f"--set got {text!r}: give NAME=VALUE, such as model=kitti")
+
+
+def _check(args: Namespace) -> None:
+    if not args.timing and not args.data:
+        raise InputError("no data folder: pass --data or set DEPTH_SR_DATA, or use --timing, which needs none")
+    if args.scenes is not None and args.scenes < 1:
+        raise InputError(f"--scenes is {args.scenes}: give 1 or more")
+    if args.seed < 0:
+        raise InputError(f"--seed is {args.seed}: give 0 or more")
+    if args.plot and args.timing:
+        raise InputError("--plot draws accuracy, which --timing does not measure: leave one of them out")
+    if args.plot and (args.plot.suffix.lower() != ".png" or not args.plot.parent.is_dir()):
+        raise InputError(f"--plot is {args.plot}: give a .png file in a folder that exists")
+    if args.plot and not find_spec("matplotlib"):
+        raise InputError("--plot needs matplotlib, which is not installed: pip install matplotlib")
+
+
+def _accuracy_rows(names: list[str], contest: Contest, args: Namespace) -> Iterator[Row]:
+    for name in names:
+        examples = islice(datasets.load(args.data, cases.CASES[name].dataset, args.train), args.scenes)
+        for row in run_case(name, examples, contest):
+            yield replace(row, targets=None) if args.train or args.scenes else row
+
+
+def _timing_rows(names: list[str], contest: Contest) -> Iterator[Row]:
+    scene = datasets.as_levels(datasets.motorcycle())
+    for name in names:
+        if cases.CASES[name].lidar:
+            raise InputError(f"{name} is timed on its own scans: run it without --timing")
+        for shape in SIZES:
+            for row in run_case(name, [scene.resized(shape)] * 3, replace(contest, with_peers=False)):
+                yield replace(row, figures={}, targets=None)
+
+
+def _format(row: Row) -> str:
+    def numbers(values: Any) -> str:
+        return " / ".join(f"{value:.0f}" if value >= 100 else f"{value:.2f}" for value in values)
+
+    unit = "dB" if "psnr" in row.figures else "mm" if cases.CASES[row.case].lidar else "RMSE"
+    verdict = f"misses {', '.join(row.misses)}" if row.misses else "met" if row.targets or row.time_limit else ""
+    accuracy = f"{numbers(row.figures.values())} {unit}" if row.figures else ""
+    speed = f"{row.milliseconds:.1f}", f"{row.time:.3f}", row.time_limit or ""
+    scores = accuracy, numbers(row.targets or ()), f"{row.coverage:.1%}"
+    return _LINE.format(row.case, row.size, row.method, *scores, *speed, verdict).rstrip()
+
+
+def run(args: Namespace) -> int:
+    _check(args)
+    names = cases.choose(args.cases or (_TIMED_CASES if args.timing else ["*"]))
+    settings = dict(map(_setting, args.set))
+    contest = Contest(args.method, settings, not args.no_peers, args.seed)
+    contest.check(names)
+    with use_threads(TaskOptions.pick(settings).threads):
+        cv2.setNumThreads(thread_count())  # J and the peers get the methods' threads.
+    rows: list[Row] = []
+    for row in _timing_rows(names, contest) if args.timing else _accuracy_rows(names, contest, args):
+        if not (rows or args.json):
+            print(
+                _LINE.format("case", "size", "method", "accuracy", "target", "filled", "ms", "J", "limit", "").rstrip()
+            )
+        print(json.dumps({**asdict(row), "misses": row.misses}) if args.json else _format(row), flush=True)
+        rows.append(row)
+    if args.plot:
+        from depth_sr_ros.evaluation.plot import error_against_time
+
+        error_against_time(rows, args.plot)
+    return 0
