@@ -1,0 +1,92 @@
+"""One frame's result. Whatever derives from it is computed only when asked for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depth_sr_ros.core.grids import resize_color
+from depth_sr_ros.core.types import Array
+from depth_sr_ros.frames import images, points, preview
+from depth_sr_ros.frames.alignment import Calibration, View, require
+from depth_sr_ros.frames.camera import Camera
+from depth_sr_ros.frames.config import Config
+
+
+def _coverage(depth: Array) -> float:
+    """The share of pixels that hold a reading, infinities included."""
+    return (np.count_nonzero(depth > 0) + np.count_nonzero(depth == -np.inf)) / depth.size
+
+
+@dataclass(frozen=True)
+class Output:
+    depth: Array
+    confidence: Array
+    view: View
+    config: Config
+    processing_time: float
+    """Seconds in the library call."""
+    notes: tuple[str, ...] = ()
+    """What the user should know although the frame went through, such as a feature that lacks its pose."""
+    self_check: tuple[float, float] = (np.nan, np.nan)
+    """The latest mean absolute and root-mean-square error on hidden measurements."""
+
+    @property
+    def frame_id(self) -> str:
+        return self.view.frame_id
+
+    @property
+    def stamp(self) -> int:
+        return self.view.stamp
+
+    @property
+    def method(self) -> str:
+        return self.config["method"]
+
+    @property
+    def before(self) -> Array:
+        """The depth that the method was given."""
+        return self.view.depth
+
+    @property
+    def color(self) -> Array | None:
+        return self.view.color
+
+    @property
+    def calibration(self) -> Calibration:
+        """The output grid's camera, or why there is none."""
+        known = self.view.calibration
+        return known.resized(self.depth.shape) if isinstance(known, Camera) else known
+
+    @property
+    def camera(self) -> Camera | None:
+        calibration = self.calibration
+        return calibration if isinstance(calibration, Camera) else None
+
+    def statistics(self) -> dict[str, float]:
+        """The measured fields of FrameStats. Confidence is averaged over the pixels that hold a reading."""
+        covered = _coverage(self.depth)
+        return {
+            "input_coverage": float(_coverage(self.before)),
+            "output_coverage": float(covered),
+            "mean_confidence": float(self.confidence.mean() / covered) if covered else 0.0,
+            "self_check_mae": self.self_check[0],
+            "self_check_rmse": self.self_check[1],
+        }
+
+    def encoded_depth(self) -> Array:
+        return images.encode_depth(self.depth, self.config["output_encoding"])
+
+    def encoded_confidence(self) -> Array:
+        return images.encode_confidence(self.confidence)
+
+    def points(self) -> Array:
+        """The trusted pixels as `points.POINT`s in the frame `frame_id`, white if there is no colour."""
+        camera = require(self.calibration)
+        color = None if self.color is None else resize_color(self.color, camera.shape)
+        # A method can blur an edge over a few input pixels, or over the gap between two samples.
+        samples = max(np.count_nonzero(self.before > 0), 1) if self.config.task == "complete" else self.before.size
+        reach = int(np.clip(np.ceil(2 * np.sqrt(self.depth.size / samples)), 2, 32))
+        return points.back_project(self.depth, self.confidence >= self.config["min_confidence"], color, camera, reach)
+
+    def preview(self) -> Array:
+        return preview.before_after(self.before, self.depth, self.color, sparse=self.config.task == "complete")

@@ -1,0 +1,50 @@
+"""Rigid transforms as 4x4 matrices, and the camera's motion through a fixed frame."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.types import Array
+from depth_sr_ros.frames.errors import MissingTransform
+
+Lookup = Callable[[str, str, int], Array]
+"""`(target, source, stamp in ns)` to the matrix that takes points from source to target; or `MissingTransform`."""
+
+
+def rigid(translation: Any, quaternion: Any = (0.0, 0.0, 0.0, 1.0)) -> Array:
+    """The matrix of a translation (x, y, z) and a quaternion (x, y, z, w)."""
+    if not (np.isfinite([*translation, *quaternion]).all() and np.linalg.norm(quaternion) > 0):
+        raise InputError(
+            f"a transform has translation {tuple(translation)} and rotation {tuple(quaternion)}: "
+            "publish finite numbers and a unit quaternion"
+        )
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(quaternion).as_matrix(), translation
+    return matrix
+
+
+def from_message(transform: Any) -> Array:
+    """The matrix of a geometry_msgs/Transform."""
+    shift, turn = transform.translation, transform.rotation
+    return rigid((shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w))
+
+
+def no_transforms(target: str, source: str, stamp: int) -> Array:
+    """The look-up of a stream without TF."""
+    raise MissingTransform(target, source, "the input has no TF")
+
+
+def between(lookup: Lookup, target: str, source: str, stamp: int) -> Array:
+    return np.eye(4) if target == source else np.asarray(lookup(target, source, stamp), np.float64)
+
+
+def pose(lookup: Lookup, fixed_frame: str, frame: str, stamp: int) -> Array:
+    """Where `frame` is in `fixed_frame`. With no fixed frame named, it stands still."""
+    try:
+        return between(lookup, fixed_frame or frame, frame, stamp)
+    except MissingTransform as error:
+        advice = "publish odometry on /tf, or set fixed_frame to its frame ('' if the sensor stands still)"
+        raise MissingTransform(fixed_frame, frame, error.detail, advice) from error
