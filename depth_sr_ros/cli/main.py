@@ -41,7 +41,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=f"{summary}.", allow_abbrev=False)
         if name == arguments[0]:
             module = import_module(f"depth_sr_ros.cli.{module_name}")
-            command.set_defaults(command=name, run=module.run)
+            command.set_defaults(command=name, run=module.run, arguments=arguments)
             module.add_arguments(command)
     args, extra = parser.parse_known_args(arguments)
     if extra:

@@ -9,6 +9,7 @@ from PIL import Image
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.inputs import check_size
 from depth_sr_ros.core.types import Array
+from depth_sr_ros.frames import images as wire
 
 MILLIMETRE = 0.001
 DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".npy", ".pfm")
@@ -67,11 +68,12 @@ def read_depth(path: Path, unit: float | None = None) -> Array:
 
 
 def read_color(path: Path) -> Array:
-    """uint8 RGB. A 16-bit (infrared) image is scaled by its brightest pixel."""
+    """uint8 RGB, from colour, grey or 16-bit infrared."""
     pixels = _decode(Path(path), color=True)
-    if pixels.dtype != np.uint8:
-        pixels = cv2.normalize(pixels.astype(np.float32), None, 255, 0, cv2.NORM_INF, cv2.CV_8U)
-    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels
+    if pixels.dtype.kind == "f":
+        raise InputError(f"{path} holds floats, as depth does: give an 8-bit or 16-bit image as colour")
+    # Older Pillow widens 16 bits to 32.
+    return wire.read_color(pixels if pixels.dtype == np.uint8 else pixels.astype(np.uint16))
 
 
 def _encode(path: Path, pixels: Array) -> None:
@@ -88,8 +90,7 @@ def write_depth(path: Path, depth: Array, unit: float = MILLIMETRE) -> None:
         with path.open("wb") as file:
             np.save(file, depth)
     elif suffix == ".png":
-        counts = np.rint(depth / np.float32(unit))
-        _encode(path, np.where((counts > 0) & (counts <= 65535), counts, 0).astype(np.uint16))
+        _encode(path, wire.encode_depth(depth, "16UC1", unit))
     else:
         _encode(path, depth)
 

@@ -5,7 +5,7 @@ Geiger et al. 2013, "Vision meets Robotics: The KITTI Dataset", gives the files 
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from depth_sr_ros.core.types import Array
 from depth_sr_ros.recordings.images import COLOR_SUFFIXES, DEPTH_SUFFIXES
 from depth_sr_ros.recordings.shots import Recording, Shot, by_stem
 from depth_sr_ros.recordings.text import Line, read_intrinsics, read_lines
-from depth_sr_ros.recordings.trajectory import Trajectory, rigid
+from depth_sr_ros.recordings.trajectory import Trajectory, transform_of
 
 UNIT = 1 / 256
 _EARTH_RADIUS = 6378137.0
@@ -44,17 +44,17 @@ class _Calibration:
         matrix = self.matrix(name, 3, columns)
         if not np.allclose(matrix[:, :3] @ matrix[:, :3].T, np.eye(3), atol=0.02):
             raise self._lines[name].refuse("a rotation matrix")
-        return rigid(matrix[:, :3], matrix[:, 3] if columns == 4 else np.zeros(3))
+        return transform_of(matrix[:, :3], matrix[:, 3] if columns == 4 else np.zeros(3))
 
     def transform(self) -> Array:
-        return rigid(self.rotation("R")[:3, :3], self.matrix("T", 1, 3)[0])
+        return transform_of(self.rotation("R")[:3, :3], self.matrix("T", 1, 3)[0])
 
     def camera(self, name: str) -> tuple[Array, Array]:
         """A projection as a camera matrix and the move from the reference camera, so that the baseline counts once."""
         projection = self.matrix(name, 3, 4)
         if min(projection[0, 0], projection[1, 1]) <= 0 or projection[2, :3].tolist() != [0, 0, 1]:
             raise self._lines[name].refuse("a projection matrix")
-        return projection[:, :3], rigid(np.eye(3), np.linalg.solve(projection[:, :3], projection[:, 3]))
+        return projection[:, :3], transform_of(np.eye(3), np.linalg.solve(projection[:, :3], projection[:, 3]))
 
 
 def _read_stamps(path: Path) -> list[int]:
@@ -94,14 +94,14 @@ def _read_oxts(folder: Path) -> Trajectory:
     radius = _EARTH_RADIUS * np.cos(latitude[0])
     places = np.stack([radius * longitude, radius * np.arcsinh(np.tan(latitude)), fixes[:, 2]], axis=1)
     turns = Rotation.from_euler("xyz", fixes[:, 3:]).as_matrix()
-    return Trajectory.of({stamp: rigid(turns[i], places[i] - places[0]) for i, (_, stamp) in enumerate(files)})
+    return Trajectory.of({stamp: transform_of(turns[i], places[i] - places[0]) for i, (_, stamp) in enumerate(files)})
 
 
 @dataclass(frozen=True, eq=False)
 class Drive(Recording):
     """A raw drive, seen by the left colour camera."""
 
-    imu_to_scan: Array | None = None
+    imu_to_scan: Array = field(default_factory=lambda: np.eye(4))
 
 
 def find_drives(folder: Path) -> list[Path]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.types import Array
+from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.recordings.images import read_color, read_depth
 from depth_sr_ros.recordings.trajectory import Trajectory
 
@@ -48,6 +49,13 @@ class Shot:
 
     def truth(self) -> Array | None:
         return None if self.truth_path is None else read_depth(self.truth_path, self.unit)
+
+    def camera(self, shape: tuple[int, ...]) -> Camera | None:
+        """The camera, given the size of the image that `intrinsics` describes."""
+        if self.intrinsics is None:
+            return None
+        (fx, _, cx), (_, fy, cy), _ = self.intrinsics
+        return Camera.pinhole((shape[0], shape[1]), fx, fy, cx, cy)
 
     def points(self) -> Array:
         """A scan's float32 x, y, z and reflectance, one row a return, in the scanner's frame."""

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from depth_sr_ros.core.types import Array
 
 
-def rigid(rotation: Array, translation: Array) -> Array:
+def transform_of(rotation: Array, translation: Array) -> Array:
     """The 4x4 transform of a 3x3 rotation and a translation."""
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = np.reshape(rotation, (3, 3)), translation
@@ -19,7 +19,7 @@ def blend(first: Array, second: Array, share: float) -> Array:
     """The pose `share` of the way from one to the other at constant speed, as tf2 interpolates."""
     turn = Rotation.from_matrix(first[:3, :3].T @ second[:3, :3]).as_rotvec()
     rotation = first[:3, :3] @ Rotation.from_rotvec(share * turn).as_matrix()
-    return rigid(rotation, first[:3, 3] + share * (second[:3, 3] - first[:3, 3]))
+    return transform_of(rotation, first[:3, 3] + share * (second[:3, 3] - first[:3, 3]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,14 @@ import re
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.types import Array
+from depth_sr_ros.frames.transforms import rigid
 from depth_sr_ros.recordings.images import COLOR_SUFFIXES, DEPTH_SUFFIXES
 from depth_sr_ros.recordings.shots import Recording, Shot, by_stem
 from depth_sr_ros.recordings.text import Line, read_intrinsics, read_lines
-from depth_sr_ros.recordings.trajectory import Trajectory, rigid
+from depth_sr_ros.recordings.trajectory import Trajectory
 
 UNIT = 1 / 5000
 _MAX_COLOR_OFFSET = 50_000_000
@@ -50,7 +50,7 @@ def _pose(line: Line, start: int) -> Array:
     values = line.numbers(7, start)
     if abs(np.linalg.norm(values[3:]) - 1) > 0.05:
         raise line.refuse("a unit quaternion qx qy qz qw at the end")
-    return rigid(Rotation.from_quat(values[3:]).as_matrix(), values[:3])
+    return rigid(values[:3], values[3:])
 
 
 def _listed_files(path: Path) -> list[tuple[int, Path]]:

@@ -1,0 +1,51 @@
+"""`depth-sr convert`: a KITTI or TUM folder as a ROS 2 bag."""
+
+import argparse
+from pathlib import Path
+
+from tqdm import tqdm
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.recordings import conversion, kitti, tum
+from depth_sr_ros.recordings.bag_writer import STORAGES
+from depth_sr_ros.recordings.shots import Recording
+from depth_sr_ros.recordings.staging import check_apart, check_replaceable, is_bag_folder
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("layout", choices=("kitti", "tum"), help="a KITTI raw drive, or a TUM RGB-D sequence")
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="the recording")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="BAG", help="the bag's folder")
+    parser.add_argument("--storage", choices=STORAGES, default=STORAGES[0], help="default: %(default)s")
+    parser.add_argument("--overwrite", action="store_true", help="replace the bag if it exists")
+
+
+def _read(layout: str, folder: Path) -> Recording:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder: give the unpacked recording")
+    if layout == "tum":
+        if not tum.is_recording(folder):
+            raise InputError(f"{folder} has neither depth.txt nor a poses.txt with stamps: give a TUM RGB-D sequence")
+        return tum.read(folder)
+    drives = kitti.find_drives(folder)
+    if not drives:
+        raise InputError(
+            f"{folder} has no velodyne_points/: give a KITTI raw drive, such as 2011_09_26_drive_0002_sync"
+        )
+    if len(drives) > 1:
+        raise InputError(f"{folder} holds {len(drives)} drives: give one of {', '.join(map(str, drives))}")
+    return kitti.read_drive(drives[0])
+
+
+def run(args: argparse.Namespace) -> int:
+    recording = _read(args.layout, args.folder)
+    check_apart([args.output], [args.folder])
+    if is_bag_folder(args.output) and not args.overwrite:
+        print(f"{args.output} exists and is kept; --overwrite replaces it")
+        return 0
+    check_replaceable(args.output)
+    entries = conversion.kitti_entries if args.layout == "kitti" else conversion.tum_entries
+    with tqdm(total=len(recording.shots), unit="frame", disable=None, leave=False) as bar:
+        conversion.write_entries(entries(recording, bar.update), args.output, args.storage)
+    print(f"wrote {len(recording.shots)} frames to {args.output}")
+    return 0
