@@ -1,6 +1,7 @@
 """The `depth-sr` command. A subcommand's module is imported only when it is chosen, so `--help` answers at once."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -57,6 +58,7 @@ def report(error: object) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 an input or output failed, 2 a wrong command line, 130 interrupted."""
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # It would log a bad file a second time, in its own words.
     # SIGTERM then unwinds as Ctrl-C does, which removes unfinished outputs.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
+import cv2
 import numpy as np
 from scipy.ndimage import minimum_filter
 from skimage.metrics import structural_similarity
@@ -11,6 +12,7 @@ from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.holes import fill_nearest
 from depth_sr_ros.core.inputs import size_text
 from depth_sr_ros.core.types import Array
+from depth_sr_ros.frames.preview import label
 
 BAD_SHARE = 0.05
 _SSIM_WINDOW = 7
@@ -97,3 +99,15 @@ def score(
 def average(scores: Sequence[Scores]) -> Scores:
     """Each figure's mean over the images, as the public benchmarks report it."""
     return Scores(*map(float, np.mean([astuple(one) for one in scores], axis=0)))
+
+
+def error_picture(result: Array, truth: Array, bad_share: float = BAD_SHARE) -> Array:
+    """RGB: each pixel's error as a share of the truth, from blue (0) to red (twice `bad_share`). No truth is black."""
+    scored = has_value(truth)
+    shares = np.zeros(truth.shape, np.float32)
+    shares[scored] = np.nan_to_num(np.abs(_filled(result)[scored] / truth[scored] - 1), nan=1)
+    levels = np.where(scored, 16 + 224 * np.minimum(shares / (2 * bad_share), 1), 0).astype(np.uint8)
+    if scored.mean() < 0.5:  # Single pixels are too small to see.
+        levels = cv2.dilate(levels, np.ones((2, 2), np.uint8))
+    picture = cv2.applyColorMap(levels, cv2.COLORMAP_TURBO)[:, :, ::-1] * (levels > 0)[:, :, None]
+    return label(np.ascontiguousarray(picture), f"error: blue 0, red {200 * bad_share:g}% of the truth or more")

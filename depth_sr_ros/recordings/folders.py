@@ -20,16 +20,17 @@ def _numbers(name: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", name)))
 
 
-def partners(paths: Sequence[Path], folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """For each of `paths`, the file of `folder` that has its name, or else the only one with the same numbers."""
-    named, numbered = by_stem(folder, suffixes), dict[tuple[int, ...], list[Path]]()
-    for name, candidate in named.items():
-        numbered.setdefault(_numbers(name), []).append(candidate)
+def partners(names: Sequence[str], candidates: Sequence[str], folder: Path) -> list[int]:
+    """For each name, the index of the candidate with that name, or else of the only one with its numbers."""
+    named, numbered = {name: index for index, name in enumerate(candidates)}, dict[tuple[int, ...], list[int]]()
+    for name, index in named.items():
+        if numbers := _numbers(name):
+            numbered.setdefault(numbers, []).append(index)
     found = []
-    for path in paths:
-        matches = [named[path.stem]] if path.stem in named else numbered.get(_numbers(path.stem), [])
-        if len(matches) != 1 or (path.stem not in named and not _numbers(path.stem)):
-            raise InputError(f"{path} has no single partner in {folder}: give both files one name or one number")
+    for name in names:
+        matches = [named[name]] if name in named else numbered.get(_numbers(name), [])
+        if len(matches) != 1:
+            raise InputError(f"frame {name!r} has no single partner in {folder}: give both one name or one number")
         found.append(matches[0])
     return found
 
@@ -41,7 +42,8 @@ def _intrinsics_in(folder: Path) -> Array | None:
 def _with_color(recording: Recording, color: Path) -> Recording:
     paths = [shot.path for shot in recording.shots]
     if color.is_dir():
-        colors = partners(paths, color, COLOR_SUFFIXES)
+        images = list(by_stem(color, COLOR_SUFFIXES).values())
+        colors = [images[i] for i in partners([path.stem for path in paths], [path.stem for path in images], color)]
     elif not color.exists():
         raise InputError(f"{color} does not exist: check the path")
     elif len(paths) > 1:

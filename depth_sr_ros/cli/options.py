@@ -1,0 +1,96 @@
+"""The options that say what to read and how to enhance it, derived from the declared settings."""
+
+import argparse
+import re
+from collections.abc import Container
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.settings import Spec, Value
+from depth_sr_ros.frames.config import Config, specs, task_specs
+from depth_sr_ros.recordings.folders import read_recordings
+from depth_sr_ros.recordings.parameters import parse_value, read_parameters
+from depth_sr_ros.recordings.shots import Recording
+from depth_sr_ros.recordings.text import read_intrinsics
+from depth_sr_ros.recordings.topics import Topics
+
+LIVE_ONLY = ("save_path", "queue_size", "depth_transport", "color_transport")
+
+
+def _parsed(name: str, spec: Spec, text: str) -> Value:
+    try:
+        return parse_value(name, spec, text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def add_setting(group: argparse._ActionsContainer, name: str, spec: Spec) -> None:
+    """`--name`, which lands in `args` as `setting:name` only if it is given."""
+    option, text = f"--{name.replace('_', '-')}", f"{spec.description}. Default: {spec.default!r}".replace("%", "%%")
+    common: dict[str, Any] = {"dest": f"setting:{name}", "default": argparse.SUPPRESS, "help": text}
+    if isinstance(spec.default, bool):
+        group.add_argument(option, action=argparse.BooleanOptionalAction, **common)
+    else:
+        group.add_argument(option, type=partial(_parsed, name, spec), metavar="N" if spec.bounds else "NAME", **common)
+
+
+def add_settings(parser: argparse.ArgumentParser, task: str) -> None:
+    # Listing the methods' settings imports every method, which a run that names none of them need not wait for.
+    words = parser.get_default("arguments")
+    wanted = any(word in ("-h", "--help") or re.match(r"--[\w-]+\.", word) for word in words)
+    general = parser.add_argument_group("settings (the node's parameters)")
+    by_method = parser.add_argument_group("settings of each method")
+    for name, spec in (specs(task) if wanted else task_specs(task)).items():
+        if name not in LIVE_ONLY:
+            add_setting(by_method if "." in name else general, name, spec)
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("input")
+    group.add_argument("--color", type=Path, metavar="PATH", help="the colour image, or a folder of them")
+    group.add_argument("--intrinsics", type=Path, metavar="FILE", help="the colour image's 3x3 matrix, or fx fy cx cy")
+    group.add_argument("--params-file", type=Path, metavar="YAML", help="a ROS parameter file; options override it")
+    group.add_argument("--node", metavar="NAME", help="the node to read from that file, if not named after the task")
+    for role in (field.name for field in fields(Topics)):
+        text = f"a bag's {role.replace('_info', ' CameraInfo')} topic, where there is a choice"
+        group.add_argument(f"--{role.replace('_', '-')}-topic", metavar="TOPIC", help=text)
+
+
+def given_settings(args: argparse.Namespace) -> dict[str, Value]:
+    return {name.removeprefix("setting:"): value for name, value in vars(args).items() if name.startswith("setting:")}
+
+
+def read_config(args: argparse.Namespace, task: str, only: Container[str] | None = None) -> Config:
+    """The parameter file's values under the options', of which `only` names those that are the task's."""
+    from_file = read_parameters(args.params_file, task, args.node) if args.params_file else {}
+    typed = {name: value for name, value in given_settings(args).items() if only is None or name in only}
+    if task == "upsample" and "scale" in typed:
+        if args.color or args.color_topic or typed.get("use_color"):
+            raise InputError("the colour image and --scale both set the output's size: leave out one")
+        typed["use_color"] = False
+    config = Config(task, {**from_file, **typed})
+    for name in typed:
+        if "." in name and (method := name.partition(".")[0]) != config["method"]:
+            raise InputError(f"{name} does nothing for the method {config['method']}: add --method {method}")
+    return config
+
+
+def read_topics(args: argparse.Namespace) -> Topics:
+    return Topics(**{field.name: getattr(args, f"{field.name}_topic") for field in fields(Topics)})
+
+
+def read_input(path: Path, args: argparse.Namespace, config: Config, among_others: bool = False) -> list[Recording]:
+    """A file's or folder's recordings. `--depth-unit` overrides a layout's own unit; a parameter file does not."""
+    color = args.color
+    if color and among_others and path.is_file() and color.is_file():
+        raise InputError(f"{color} is one image for several depth files: give --color a folder")
+    recordings = read_recordings(path, color, cast(float | None, given_settings(args).get("depth_unit")))
+    unit = cast(float | None, config.given.get("depth_unit"))
+    matrix = {"intrinsics": read_intrinsics(args.intrinsics)} if args.intrinsics else {}
+    return [
+        replace(recording, shots=[replace(shot, unit=shot.unit or unit, **matrix) for shot in recording.shots])
+        for recording in recordings
+    ]

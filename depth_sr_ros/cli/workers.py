@@ -1,0 +1,104 @@
+"""Runs jobs here, in local processes or on a Dask cluster. All three are executors that call `run_job`."""
+
+import multiprocessing
+import signal
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing, contextmanager
+from typing import Any
+
+from tqdm import tqdm
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.recordings.planning import Job
+from depth_sr_ros.recordings.steps import Outcome, Tick
+
+_CONNECT_SECONDS = 10
+
+
+def _failure(job: Job, error: Exception) -> Outcome:
+    known = isinstance(error, InputError | OSError)
+    text = str(error) if known else f"{type(error).__name__}: {error}"
+    return Outcome(errors=[text if str(job.source) in text else f"{job.source}: {text}"])
+
+
+def run_job(job: Job, tick: Tick = lambda: None) -> Outcome:
+    """A job's outcome. Whatever goes wrong with one input, the others still run."""
+    try:
+        return job.run(tick)
+    except Exception as error:
+        return _failure(job, error)
+
+
+def _start_process() -> None:
+    """Only the parent answers Ctrl-C. It ends its workers with SIGTERM, which unwinds, so that their drafts go."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+
+
+class _Processes(ThreadPoolExecutor):
+    """Worker processes of which one may die without failing the others' jobs, as it would in one shared pool."""
+
+    def __init__(self, count: int) -> None:
+        # A process inherits its thread's mask, which keeps Ctrl-C from it while it is still importing.
+        super().__init__(count, initializer=signal.pthread_sigmask, initargs=(signal.SIG_BLOCK, [signal.SIGINT]))
+        self._idle: list[ProcessPoolExecutor] = []
+
+    def _delegate(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            process = self._idle.pop()
+        except IndexError:
+            process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_process)
+        try:
+            return process.submit(function, *arguments).result()
+        except BrokenProcessPool:
+            process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_process)
+            raise InputError("its worker process was killed: if memory ran out, lower --jobs") from None
+        finally:
+            self._idle.append(process)
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
+        return super().submit(self._delegate, function, *arguments)
+
+    def close(self) -> None:
+        self.shutdown(wait=False, cancel_futures=True)
+        for child in multiprocessing.active_children():
+            child.terminate()
+        self.shutdown()
+        for process in self._idle:
+            process.shutdown()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'depth_sr_ros[cluster]'") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address!r} ({error}): give tcp://HOST:PORT") from None
+    with client:
+        if not client.nthreads():
+            print(f"depth-sr: waiting for a worker to join {address}", file=sys.stderr)
+        yield client.get_executor(pure=False)
+
+
+def run_jobs(jobs: Sequence[Job], processes: int, scheduler: str | None) -> Generator[Outcome, None, None]:
+    """Each job's outcome as it finishes, with a progress bar on a terminal."""
+    with tqdm(total=sum(job.size for job in jobs), unit="frame", disable=None, leave=False) as bar:
+        if not scheduler and min(processes, len(jobs)) <= 1:
+            yield from (run_job(job, bar.update) for job in jobs)
+            return
+        with _cluster(scheduler) if scheduler else closing(_Processes(processes)) as executor:
+            futures = {executor.submit(run_job, job): job for job in jobs}
+            for future in as_completed(futures):
+                try:
+                    outcome = future.result()
+                except Exception as error:  # The worker died, or cannot import this package.
+                    outcome = _failure(futures[future], error)
+                bar.update(futures[future].size)
+                yield outcome

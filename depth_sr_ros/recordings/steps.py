@@ -1,0 +1,87 @@
+"""Runs a recording's frames through the pipeline that the nodes use, while the caller reads and writes."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.frames.config import Config
+from depth_sr_ros.frames.messages import Frame
+from depth_sr_ros.frames.output import Output
+from depth_sr_ros.frames.pipeline import Pipeline
+from depth_sr_ros.recordings.transform_tree import TransformTree
+
+Tick = Callable[[], Any]
+"""Called once for each frame, for a progress bar."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One frame of a recording, or why it cannot be read."""
+
+    source: Any
+    """The frame's `Shot`, or its time in the bag."""
+    frame: Frame | InputError
+    config: Config
+    transforms: Sequence[tuple[Any, bool]] = ()
+    """The TF messages received since the step before, each with whether it is static."""
+    alone: bool = False
+    """Whether it shows a scene of its own, which history must not reach."""
+
+
+@dataclass
+class Outcome:
+    """What became of some frames."""
+
+    written: int = 0
+    kept: int = 0
+    """Frames whose outputs were there already."""
+    errors: list[str] = field(default_factory=list)
+    notes: Counter[str] = field(default_factory=Counter)
+    """Warnings, each with the number of frames that it concerns."""
+    check_errors: list[float] = field(default_factory=list)
+    """The mean absolute error of each self check."""
+    library_time: float = 0.0
+
+    def count(self, output: Output, config: Config) -> None:
+        self.written += 1
+        self.library_time += output.processing_time
+        self.notes.update(output.notes)
+        if config["self_check"] and math.isfinite(error := output.statistics()["self_check_mae"]):
+            self.check_errors.append(error)
+
+
+def _process(pipeline: Pipeline, tree: TransformTree, step: Step) -> Output | InputError:
+    # The tree grows here, not where the bag is read, so that a result does not depend on how far ahead reading is.
+    for message, static in step.transforms:
+        tree.add(message, static)
+    if isinstance(step.frame, InputError):
+        return step.frame
+    if step.config is not pipeline.config:
+        pipeline.config = step.config
+    if step.alone:
+        pipeline.reset()
+    try:
+        return pipeline.process(step.frame)
+    except InputError as error:
+        return error
+
+
+def process(
+    steps: Iterable[Step], config: Config, tree: TransformTree, ahead: int = 3
+) -> Generator[tuple[Step, Output | InputError], None, None]:
+    """Each step with its result, in order. A second thread computes up to `ahead` frames in advance."""
+    pipeline, pending = Pipeline(config, tree.lookup), deque[tuple[Step, Future[Output | InputError]]]()
+    worker = ThreadPoolExecutor(1, "depth_sr_frames")
+    try:
+        for step in steps:
+            pending.append((step, worker.submit(_process, pipeline, tree, step)))
+            if len(pending) > ahead:
+                yield pending[0][0], pending.popleft()[1].result()
+        for step, result in pending:
+            yield step, result.result()
+    finally:
+        worker.shutdown(cancel_futures=True)

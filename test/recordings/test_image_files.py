@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+import recorded
+from PIL import Image
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.recordings.images import read_color, read_depth, write_depth
+
+
+@pytest.mark.parametrize("suffix", [".tiff", ".npy", ".pfm"])
+def test_float_formats_keep_every_value(tmp_path, suffix):
+    depth = np.float32([[1.2345, np.nan, 700], [np.inf, -np.inf, 0.01]])
+    write_depth(tmp_path / f"d{suffix}", depth)
+    np.testing.assert_array_equal(read_depth(tmp_path / f"d{suffix}", unit=0.5), depth)
+
+
+def test_png_never_wraps_to_a_false_distance(tmp_path):
+    write_depth(tmp_path / "d.png", np.float32([[1.2346, np.nan, 65.535, 70, np.inf]]))
+    assert recorded.load(tmp_path / "d.png").tolist() == [[1235, 0, 65535, 0, 0]]
+    np.testing.assert_allclose(read_depth(tmp_path / "d.png", 1 / 5000)[0, :2], [0.247, np.nan], rtol=1e-6)
+
+
+def test_pfm_rows_run_bottom_up_in_either_byte_order(tmp_path):
+    for order, scale in (("<f4", b"-1.0"), (">f4", b"1.0")):
+        (tmp_path / "d.pfm").write_bytes(b"Pf\n1 2\n" + scale + b"\n" + np.array([1, 2], order).tobytes())
+        assert read_depth(tmp_path / "d.pfm").tolist() == [[2], [1]]
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P"])
+def test_a_colour_mapped_picture_is_refused_by_name(tmp_path, mode):
+    Image.fromarray(recorded.color()).convert(mode).save(tmp_path / "jet.png")
+    with pytest.raises(InputError, match=r"jet\.png is a colour or colour-mapped picture"):
+        read_depth(tmp_path / "jet.png")
+
+
+def test_eight_bits_need_a_unit(tmp_path):
+    path = recorded.save(tmp_path / "grey.png", np.full((2, 2), 50, np.uint8))
+    with pytest.raises(InputError, match="--depth-unit"):
+        read_depth(path)
+    assert read_depth(path, 0.5)[0, 0] == 25
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tiff", ".npy", ".pfm"])
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_a_cut_file_is_named(tmp_path, suffix, share):
+    path = tmp_path / f"cut{suffix}"
+    write_depth(path, recorded.depth())
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
+    with pytest.raises(InputError, match=f"cut{suffix} is not a readable image"):
+        read_depth(path)
+
+
+def test_colour_is_rgb_whatever_the_file(tmp_path):
+    np.testing.assert_array_equal(read_color(recorded.save(tmp_path / "c.png", recorded.color())), recorded.color())
+    infrared = read_color(recorded.save(tmp_path / "ir.png", np.full((4, 4), 1020, np.uint16)))
+    np.testing.assert_array_equal(infrared, np.full((4, 4, 3), 255))

@@ -1,0 +1,119 @@
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+import recorded
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.recordings.staging import staged
+
+
+@contextmanager
+def full_disk(size):
+    """Writes beyond `size` bytes of a file fail."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    recorded.paired_folder(tmp_path / "files")
+    recorded.bag(tmp_path / "bag", recorded.camera_entries(frames=20))
+
+
+@pytest.mark.parametrize("source", ["files", "bag"])
+def test_an_output_is_replaced_only_on_request(depth_sr, inputs, tmp_path, source):
+    depth_sr(f"upsample {source} -o out --method bicubic")
+    first = recorded.snapshot(tmp_path / "out")
+    assert "kept" in depth_sr(f"upsample {source} -o out --method bicubic --min-range 1.5").out
+    assert recorded.snapshot(tmp_path / "out") == first
+    depth_sr(f"upsample {source} -o out --method bicubic --min-range 1.5 --overwrite")
+    assert recorded.snapshot(tmp_path / "out").keys() == first.keys()
+    assert recorded.snapshot(tmp_path / "out") != first
+
+
+@pytest.mark.parametrize("line", ["bag -o out", "bag -o out --storage mcap", "files -o out --format tiff"])
+def test_a_full_disk_leaves_the_old_output_and_no_draft(depth_sr, inputs, tmp_path, line):
+    depth_sr(f"upsample {line} --method bicubic")
+    before = recorded.snapshot(tmp_path)
+    with full_disk(4000):
+        (error,) = depth_sr(f"upsample {line} --method bicubic --overwrite", status=1).err.splitlines()
+    assert "cannot write" in error
+    assert recorded.snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("output", ["bag", "bag/inside", ".", "link"])
+def test_a_bag_is_never_written_over_its_input(depth_sr, inputs, tmp_path, output):
+    (tmp_path / "link").symlink_to("bag")
+    before = recorded.snapshot(tmp_path)
+    assert "would change the input" in depth_sr(f"denoise bag -o {output} --overwrite", status=1).err
+    assert recorded.snapshot(tmp_path) == before
+
+
+def test_a_folder_of_other_files_is_never_replaced_by_a_bag(depth_sr, inputs, tmp_path):
+    notes = recorded.save(tmp_path / "out/bag/notes.txt", "mine")
+    assert "is not a bag" in depth_sr("denoise bag -o out --overwrite", status=1).err
+    assert notes.read_text() == "mine"
+
+
+def test_two_runs_cannot_write_one_output(tmp_path):
+    with staged(tmp_path / "out") as draft:
+        draft.write_text("first")
+        with pytest.raises(InputError, match="another run"), staged(tmp_path / "out"):
+            pass
+    assert names(tmp_path) == ["out"]
+
+
+def test_a_bad_frame_stops_nothing_and_a_rerun_does_only_that_one(depth_sr, inputs, tmp_path):
+    good = (tmp_path / "files/depth/1.png").read_bytes()
+    (tmp_path / "files/depth/1.png").write_bytes(good[:100])
+    assert "1.png" in depth_sr("upsample files -o out --method bicubic", status=1).err
+    assert names(tmp_path / "out") == ["0.png", "2.png"]
+    (tmp_path / "files/depth/1.png").write_bytes(good)
+    said = depth_sr("upsample files -o out --method bicubic").out
+    assert "wrote 1 frame " in said
+    assert "kept 2 frames" in said
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_ctrl_c_leaves_nothing_behind(tmp_path, jobs):
+    for name in "ab":
+        recorded.bag(tmp_path / name, [entry for entry in recorded.camera_entries(300) if "depth" in entry[1]])
+    line = [
+        "-m",
+        "depth_sr_ros.cli.main",
+        "upsample",
+        "--method",
+        "bicubic",
+        "--no-use-color",
+        "--scale",
+        "16",
+        "--jobs",
+    ]
+    command = [sys.executable, *line, jobs, tmp_path / "a", tmp_path / "b", "-o", tmp_path / "out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+        wait_for(lambda: run.poll() is not None or any(tmp_path.glob("out/.*.partial/draft/*/*.db3")))
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.communicate(timeout=120)[1] == "depth-sr: error: interrupted\n"
+    assert run.returncode == 130
+    assert names(tmp_path / "out") == []
