@@ -19,7 +19,8 @@ _EVERY_TASK = {
     "depth_transport": Spec("raw", "How depth arrives", choices=("raw", "compressed", "compressedDepth")),
     "depth_rectified": Spec(True, "Depth is rectified, so P describes it; otherwise K and D do"),
     "baseline_in_tf": Spec(False, "TF already places each camera, so ignore the baseline in P, as kitti2bag needs"),
-    "sync_tolerance": Spec(0.017, "Largest stamp difference within a frame; half the image period", "s", (0.0, 1.0)),
+    "sync_tolerance": Spec(0.05, "Largest stamp difference within a frame; the nearest is taken", "s", (0.0, 1.0)),
+    "save_path": Spec("", "The file that ~/save_parameters writes; empty is ~/.ros/depth_sr_ros/<node>.yaml"),
     "queue_size": Spec(10, "Messages kept per input while waiting for a match", "messages", (1, 100)),
     "min_confidence": Spec(0.5, "Less confident pixels are left out of the point cloud", bounds=(0.0, 1.0)),
     "fixed_frame": Spec("odom", "The TF frame in which motion is measured; empty if the camera stands still"),
@@ -48,12 +49,16 @@ _BY_TASK = {
         "window": Spec(8, "Frames fused into each output", "frames", (1, 32)),
     },
 }
-_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
-"""Parameters that every ROS node has. A node's file may hold them, and they mean nothing here."""
+
+
+def is_ros_own(name: str) -> bool:
+    """Whether every ROS node has this parameter. A node's file may hold it, and it means nothing here."""
+    return name.partition(".")[0] in ("use_sim_time", "start_type_description_service", "qos_overrides")
 
 
 @cache
-def _task_specs(task: str) -> dict[str, Spec]:
+def task_specs(task: str) -> dict[str, Spec]:
+    """The parameters of `task` that hold whatever the method. It loads none of them."""
     if task not in _BY_TASK:
         raise unknown_name("task", task, _BY_TASK)
     names = methods.names(task)
@@ -71,16 +76,16 @@ def _method_specs(task: str, method: str) -> dict[str, Spec]:
 
 def specs(task: str) -> dict[str, Spec]:
     """Every parameter of `task`, with the settings of all its methods as `<method>.<setting>`."""
-    found = dict(_task_specs(task))
+    found = dict(task_specs(task))
     for method in methods.names(task):
         found.update(_method_specs(task, method))
     return found
 
 
-def _spec(task: str, name: str) -> Spec:
+def spec_of(task: str, name: str) -> Spec:
     """One declaration, loading no method but the one that `name` belongs to."""
     method = name.partition(".")[0]
-    known = _method_specs(task, method) if method in methods.names(task) else _task_specs(task)
+    known = _method_specs(task, method) if method in methods.names(task) else task_specs(task)
     if name not in known:
         raise unknown_name(f"{task} parameter", name, specs(task))
     return known[name]
@@ -97,9 +102,9 @@ class Config:
 
     def __init__(self, task: str, values: Mapping[str, Any] | None = None) -> None:
         given = {
-            name: _spec(task, str(name)).check(name, value)
+            name: spec_of(task, str(name)).check(name, value)
             for name, value in (values or {}).items()
-            if str(name).partition(".")[0] not in _ROS_OWN
+            if not is_ros_own(str(name))
         }
         object.__setattr__(self, "task", task)
         object.__setattr__(self, "given", MappingProxyType(given))
@@ -109,14 +114,14 @@ class Config:
         object.__setattr__(self, "keywords", MappingProxyType(keywords))
 
     def __getitem__(self, name: str) -> Any:
-        return self.given[name] if name in self.given else _spec(self.task, name).default
+        return self.given[name] if name in self.given else spec_of(self.task, name).default
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Config, (self.task, dict(self.given))
 
     def get(self, name: str, absent: Any = None) -> Any:
         """The value of a parameter that only some tasks have, or `absent` for the others."""
-        return self[name] if name in _task_specs(self.task) else absent
+        return self[name] if name in task_specs(self.task) else absent
 
     def replace(self, changes: Mapping[str, Any]) -> "Config":
         return Config(self.task, {**self.given, **changes})

@@ -1,23 +1,32 @@
 """One stream of frames through one task. Nodes and bags both use it, so both give the same pixels."""
 
+from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
 
-from depth_sr_ros.core import tasks
+from depth_sr_ros.core import fusion, tasks
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.grids import resize_color
 from depth_sr_ros.core.parallel import use_threads
-from depth_sr_ros.core.types import Enhanced
-from depth_sr_ros.frames import transforms
-from depth_sr_ros.frames.alignment import View, align, calibrate, guide, require
+from depth_sr_ros.core.types import Array, Enhanced
+from depth_sr_ros.frames import samples, self_check, transforms
+from depth_sr_ros.frames.alignment import View, align, require
 from depth_sr_ros.frames.camera import Camera
-from depth_sr_ros.frames.clouds import read_cloud
 from depth_sr_ros.frames.config import Config
+from depth_sr_ros.frames.errors import MissingCalibration, MissingTransform
+from depth_sr_ros.frames.images import encode_depth
 from depth_sr_ros.frames.messages import Frame, origin
 from depth_sr_ros.frames.output import Output
-from depth_sr_ros.frames.projection import project, scatter
+from depth_sr_ros.frames.scans import ScanProjector
+from depth_sr_ros.frames.temporal import TemporalFilter
 from depth_sr_ros.frames.transforms import Lookup, no_transforms
+from depth_sr_ros.frames.window import FusionWindow
 
 _CHECK_EVERY = 15
+"""Frames from one self-check to the next."""
+_LONGEST_PAUSE = 2_000_000_000
+"""Nanoseconds between frames beyond which history is stale."""
 
 
 class Pipeline:
@@ -25,42 +34,90 @@ class Pipeline:
 
     def __init__(self, config: Config, lookup: Lookup = no_transforms) -> None:
         self.config, self._lookup = config, lookup
+        self._stream: tuple[object, ...] = ()
+        self._stamp = 0
         self.reset()
 
     def reset(self) -> None:
-        """Forget every earlier frame."""
-        self._frames, self._score = 0, (np.nan, np.nan)
+        """Forget every earlier frame. A jump in time, or a change of frame id or parameters, does so too."""
+        self._scans = ScanProjector(self._lookup)
+        self._forget_pixels(())
+
+    def _forget_pixels(self, shapes: tuple[object, ...]) -> None:
+        """Start anew for images of `shapes`. Earlier scans are points, which serve an image of any size."""
+        self._window, self._filter = FusionWindow(self._lookup), TemporalFilter()
+        self._frames, self._score, self._shapes = 0, (np.nan, np.nan), shapes
 
     def process(self, frame: Frame) -> Output:
         """Raises `InputError` for a frame that cannot be used, after which the next one works as usual."""
-        config = self.config
+        config, notes = self.config, list[str]()
         with use_threads(config["threads"]):
-            view = align(frame, config, self._lookup) if frame.points is None else self._scan_view(frame, config)
+            view = self._view(frame, config, notes)
             start = perf_counter()
-            result = _run(view, config)
+            result = self._window.fuse(view, config, notes) if config.task == "fuse" else _run(view, config)
             elapsed = perf_counter() - start
+            if config.get("temporal"):
+                self._filter_over_time(result, view, config, notes)
+            if config["self_check"] and self._frames % _CHECK_EVERY == 0:
+                self._score = _check(view, config, seed=self._frames)
         self._frames += 1
-        return Output(result.depth, result.confidence, view, config, elapsed)
+        return Output(result.depth, result.confidence, view, config, elapsed, tuple(notes), self._score)
 
-    def _scan_view(self, frame: Frame, config: Config) -> View:
-        cloud, color = read_cloud(frame.points), guide(frame, config)
-        camera = require(calibrate("color", frame.color_info, color, config))
-        frame_id = origin(frame.color)[0] or origin(frame.color_info)[0]
-        transform = transforms.between(self._lookup, frame_id, cloud.frame_id, cloud.stamp)
-        return View(
-            scatter(project(cloud.points, transform, camera), camera.shape), color, None, camera, frame_id, cloud.stamp
-        )
+    def _view(self, frame: Frame, config: Config, notes: list[str]) -> View:
+        if frame.points is not None and config.task != "complete":
+            raise InputError(f"{config.task} got a point cloud: give it a depth image, or use complete")
+        frame_id, stamp = origin(frame.depth if frame.points is None else frame.points)
+        if (config, frame_id) != self._stream or not 0 <= stamp - self._stamp <= _LONGEST_PAUSE:
+            self.reset()
+        self._stream, self._stamp = (config, frame_id), stamp
+        if frame.points is not None:
+            view = self._scans.view(frame, config, notes)
+        else:
+            view = align(frame, config, self._lookup)
+        shapes = view.depth.shape, np.shape(view.color)
+        if shapes != self._shapes:
+            self._forget_pixels(shapes)
+        return view
+
+    def _filter_over_time(self, result: Enhanced, view: View, config: Config, notes: list[str]) -> None:
+        shape = result.depth.shape
+        try:
+            # A camera that stands still maps each pixel to itself, whatever its calibration.
+            camera = require(view.calibration) if config["fixed_frame"] else Camera.pinhole(shape, 1024, 1024, 0, 0)
+            pose = transforms.pose(self._lookup, config["fixed_frame"], view.frame_id, view.moment)
+        except (MissingCalibration, MissingTransform) as error:
+            notes.append(f"temporal is on but has no effect: {error}")
+        else:
+            self._filter.apply(result, camera.resized(shape), pose, config["temporal_frames"])
 
 
-def _run(view: View, config: Config) -> Enhanced:
-    scale = {"scale": config["scale"]} if config.task == "upsample" and view.color is None else {}
-    return getattr(tasks, config.task)(view.depth, view.color, confidence=view.confidence, **scale, **config.keywords)
+def _run(view: View, config: Config, scale: float | None = None) -> Enhanced:
+    """The library call on one frame."""
+    keywords = {"confidence": view.confidence, **config.keywords}
+    if config.task == "fuse":
+        return fusion.fuse([view.depth], scale=scale or config["scale"], **keywords)
+    if config.task == "upsample" and view.color is None:
+        keywords["scale"] = scale or config["scale"]
+    return getattr(tasks, config.task)(view.depth, view.color, **keywords)
+
+
+def _check(view: View, config: Config, seed: int) -> tuple[float, float]:
+    def run(depth: Array, scale: int) -> Array:
+        color = view.color
+        if color is not None and scale > 1:
+            color = resize_color(color, view.depth.shape)[: scale * depth.shape[0], : scale * depth.shape[1]]
+        return _run(replace(view, depth=depth, color=color, confidence=None), config, scale).depth
+
+    return self_check.score(config.task, view.depth, run, seed)
 
 
 def warm_up(config: Config) -> None:
-    """Load the method and compile every kernel that a stream under `config` may need."""
-    depth = np.random.default_rng(0).uniform(1, 1.1, (48, 64)).astype(np.float32)
-    depth[10:14, 10:14] = 0
-    Pipeline(config).process(
-        Frame(depth, np.zeros((96, 128, 3), np.uint8), depth_info=Camera.pinhole((48, 64), 60, 60, 32, 24))
-    ).points()
+    """Load the method, and compile the kernels that a stream under `config` may need, on a small made-up stream."""
+    # Range limits could leave the method nothing to work on.
+    config = config.replace({"min_range": 0, "max_range": 0, "self_check": False, "fixed_frame": "fixed"})
+    pipeline = Pipeline(config, lambda target, source, stamp: np.eye(4))
+    for frame in samples.stream(config):
+        output = pipeline.process(frame)
+    encode_depth(output.depth, "16UC1")
+    output.points()
+    output.preview()

@@ -1,5 +1,7 @@
 """Where points, and the pixels of a depth image, land in a camera."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from depth_sr_ros.core.parallel import in_bands, inline, kernel
@@ -46,10 +48,11 @@ def _scatter(landed: Array, sparse: Array) -> None:
             sparse[y, x] = landed[2, i]
 
 
-def scatter(landed: Array, shape: Shape) -> Array:
+def scatter(landings: Iterable[Array], shape: Shape) -> Array:
     """A sparse depth image of projected points, the nearest winning each pixel, and NaN elsewhere."""
     sparse = np.full(shape, np.nan, np.float32)
-    _scatter(landed, sparse)
+    for landed in landings:
+        _scatter(landed, sparse)
     return sparse
 
 

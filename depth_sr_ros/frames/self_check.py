@@ -7,8 +7,8 @@ import numpy as np
 from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.types import Array
 
-Run = Callable[[Array], Array]
-"""The task, from depth to depth on a grid of the same view."""
+Run = Callable[[Array, int], Array]
+"""The task, given depth and the factor by which it was reduced."""
 _HIDDEN_SHARE = 0.1
 _HOLE_WIDTH = 1 / 80
 """The side of the holes cut for `inpaint`, as a share of the image's width."""
@@ -19,7 +19,7 @@ def _tiles(shape: tuple[int, ...], side: float, random: np.random.Generator) -> 
     return resize_nearest(tiles, (shape[0], shape[1]))
 
 
-def _spoil(task: str, depth: Array, measured: Array, random: np.random.Generator) -> tuple[Array, Array]:
+def spoil(task: str, depth: Array, measured: Array, random: np.random.Generator) -> tuple[Array, Array]:
     """The input that the task gets in place of `depth`, and the mask of the measurements that it cannot see."""
     if task in ("upsample", "fuse"):
         # A centred mean of each 2x2 block is what a sensor of half the resolution would measure.
@@ -43,7 +43,9 @@ def score(task: str, depth: Array, run: Run, seed: int = 0) -> tuple[float, floa
     measured = (depth > 0) & (depth < np.inf)
     if not measured.any():
         return np.nan, np.nan
-    spoilt, hidden = _spoil(task, depth, measured, np.random.default_rng(seed))
-    errors = resize_nearest(run(spoilt), (depth.shape[0], depth.shape[1]))[hidden] - depth[hidden]
+    spoilt, hidden = spoil(task, depth, measured, np.random.default_rng(seed))
+    errors = (
+        resize_nearest(run(spoilt, len(depth) // len(spoilt)), (depth.shape[0], depth.shape[1]))[hidden] - depth[hidden]
+    )
     errors = errors[np.isfinite(errors)].astype(np.float64)
     return (float(np.abs(errors).mean()), float(np.sqrt(np.mean(errors**2)))) if errors.size else (np.nan, np.nan)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.types import Array
@@ -21,8 +21,11 @@ def rigid(translation: Any, quaternion: Any = (0.0, 0.0, 0.0, 1.0)) -> Array:
             f"a transform has translation {tuple(translation)} and rotation {tuple(quaternion)}: "
             "publish finite numbers and a unit quaternion"
         )
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(quaternion).as_matrix(), translation
+    # Through OpenCV, because importing SciPy's Rotation would add a third of a second to a node's start.
+    axis, matrix = np.array(quaternion[:3], np.float64), np.eye(4)
+    sine = np.linalg.norm(axis)
+    matrix[:3, :3] = cv2.Rodrigues(axis * (2 * np.arctan2(sine, quaternion[3]) / sine if sine else 0))[0]
+    matrix[:3, 3] = translation
     return matrix
 
 

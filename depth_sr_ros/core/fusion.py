@@ -1,0 +1,150 @@
+"""Super-resolution from several depth frames of one scene: check them, register them, run the method, stay safe."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from depth_sr_ros.core import inputs, methods, motion, safety
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.grids import resize_nearest
+from depth_sr_ros.core.methods.restoration import Burst
+from depth_sr_ros.core.noise import Noise, measure
+from depth_sr_ros.core.options import TaskOptions
+from depth_sr_ros.core.parallel import kernel, use_threads
+from depth_sr_ros.core.types import Array, Enhanced
+
+MAX_FRAMES = 64
+_MAX_SAMPLES = 2 * inputs.MAX_PIXELS
+_LEAST_NOISE = 0.002
+"""As a share of the depth. Clean frames still disagree by this much, through aliasing and imperfect registration."""
+_AGREEMENT = 3.0
+"""A sample this many noise deviations outside the range of the last frame's neighbours shows something that moved."""
+
+
+def measure_noise(readings: inputs.Readings) -> Noise:
+    """A frame's noise, never zero."""
+    noise = measure(readings.finite)
+    floor = _LEAST_NOISE * readings.nearest if readings.measured else 1.0
+    return noise if noise.level >= floor else Noise(max(floor, 1e-12), 0, noise.typical)
+
+
+def _read_frames(depths: Any, options: TaskOptions) -> list[inputs.Readings]:
+    if not isinstance(depths, Iterable) or (isinstance(depths, np.ndarray) and depths.ndim < 3):
+        raise InputError(f"depths has shape {np.shape(depths)}: pass a list of depth images, the newest last")
+    frames: list[inputs.Readings] = []
+    for depth in depths:
+        frames.append(inputs.read_depth(depth, options))
+        first, shape = frames[0].values.shape, frames[-1].values.shape
+        if shape != first:
+            raise InputError(
+                f"frame {len(frames)} is {inputs.size_text(shape)} and the first is {inputs.size_text(first)}: "
+                "pass frames of one size"
+            )
+        check_count(len(frames), shape)
+    if not frames:
+        raise InputError("depths is empty: pass at least one depth image")
+    return frames
+
+
+def check_count(count: int, shape: tuple[int, ...]) -> None:
+    if count > MAX_FRAMES or count * shape[0] * shape[1] > _MAX_SAMPLES:
+        raise InputError(
+            f"{count} frames of {inputs.size_text(shape)} pass the limit of {MAX_FRAMES} frames "
+            "or 64 megapixels in all: fuse fewer"
+        )
+
+
+@kernel
+def _fill_holes(landed: Array, last: Array, merged: Array) -> None:
+    """Give each hole of `last` the nearest depth that an earlier frame measured there."""
+    rows, columns = last.shape
+    for i in range(landed.shape[1]):
+        u, v, z = landed[0, i] + 0.5, landed[1, i] + 0.5, landed[2, i]
+        if 0 <= u < columns and 0 <= v < rows and z > 0:
+            y, x = int(v), int(u)
+            if np.isnan(last[y, x]) and not merged[y, x] < z:
+                merged[y, x] = z
+
+
+@kernel
+def _collect(landed: Array, low: Array, high: Array, down: float, across: float, samples: Array, count: int) -> int:
+    """Append to `samples`, in output pixels, those of `landed` that lie between `low` and `high`."""
+    rows, columns = low.shape
+    for i in range(landed.shape[1]):
+        u, v, z = landed[0, i] + 0.5, landed[1, i] + 0.5, landed[2, i]
+        if 0 <= u < columns and 0 <= v < rows and low[int(v), int(u)] <= z <= high[int(v), int(u)]:
+            samples[count, 0], samples[count, 1], samples[count, 2] = u * across - 0.5, v * down - 0.5, z
+            count += 1
+    return count
+
+
+def _agreeing_samples(merged: Array, landings: Sequence[Array], noise: Noise, shape: tuple[int, int]) -> Array:
+    holes, near = np.isnan(merged), np.ones((3, 3), np.uint8)
+    margin = np.float32(_AGREEMENT) * noise.at(merged)
+    low = cv2.erode(np.where(holes, np.float32(np.inf), merged), near) - margin
+    high = cv2.dilate(np.where(holes, np.float32(0), merged), near) + margin
+    low[holes] = np.inf
+    samples, count = np.empty((len(landings) * merged.size, 3), np.float32), 0
+    for landed in landings:
+        count = _collect(landed, low, high, shape[0] / merged.shape[0], shape[1] / merged.shape[1], samples, count)
+    return samples[:count]
+
+
+def fuse_registered(
+    last: inputs.Readings, earlier: Sequence[Array], scale: float, confidence: Any, keywords: Mapping[str, Any]
+) -> Enhanced:
+    """`fuse` for frames that are already registered: each of `earlier` stacks column, row and depth in `last`."""
+    settings = dict(keywords)
+    method = methods.find("fuse", settings.pop("method", None))
+    options, own_settings = method.split(settings, TaskOptions)
+    shape = inputs.scaled_shape(last.values.shape, scale)
+    prior = inputs.read_confidence(confidence, last.values.shape)
+    landings = [landed.reshape(3, -1) for landed in (*earlier, motion.move(last.finite, np.eye(4)))]
+    merged = last
+    if last.measured + last.infinite < last.values.size:
+        values = last.values.copy()
+        for landed in landings[:-1]:
+            _fill_holes(landed, last.values, values)
+        merged = inputs.read_depth(values, options)
+    if merged.measured:
+        noise = measure_noise(last if last.measured else merged)
+        burst = Burst(merged.finite, _agreeing_samples(merged.finite, landings, noise, shape), noise.level, shape)
+        with use_threads(options.threads):
+            result = safety.accept(method.run(burst, own_settings), merged)
+    else:
+        result = Enhanced(np.full(shape, np.nan, np.float32), np.zeros(shape, np.float32))
+    safety.keep_holes(result, merged)
+    if merged is not last:
+        remembered = resize_nearest(np.isnan(last.values), shape)
+        np.minimum(result.confidence, safety.GUESSED, out=result.confidence, where=remembered)
+    safety.inherit(result, last, prior, fills=True)
+    return result
+
+
+def fuse(
+    depths: Iterable[ArrayLike],
+    *,
+    scale: float = 4,
+    method: str | None = None,
+    confidence: ArrayLike | None = None,
+    **settings: Any,
+) -> Enhanced:
+    """Enlarge the last of several frames by `scale` (1 to 16), with the detail that their small shifts reveal.
+
+    Frames of another scene, and things that have moved since, are left out. A hole stays one unless an earlier frame
+    measured it. `confidence` is the last frame's.
+    """
+    options, _ = methods.find("fuse", method).split(settings, TaskOptions)
+    *others, last = _read_frames(depths, options)
+    inputs.scaled_shape(last.values.shape, scale)
+    noise, earlier = measure_noise(last).level, []
+    if last.measured:
+        fixed = motion.build_pyramid(last.finite, noise)
+        for frame in others:
+            found = motion.register(motion.build_pyramid(frame.finite, noise), fixed)
+            if found is not None:
+                earlier.append(motion.move(frame.finite, found))
+    return fuse_registered(last, earlier, scale, confidence, {"method": method, **settings})

@@ -1,0 +1,38 @@
+"""A tiny made-up stream that takes every path a real one may take, for warming up."""
+
+import struct
+from collections.abc import Iterator
+from types import SimpleNamespace
+
+import numpy as np
+
+from depth_sr_ros.core.grids import resize_color
+from depth_sr_ros.frames.camera import Camera, rays
+from depth_sr_ros.frames.compressed import decompress
+from depth_sr_ros.frames.config import Config
+from depth_sr_ros.frames.messages import Cloud, Frame, Picture
+
+_SHAPE = (48, 64)
+_ONE_ZERO_AS_RVL = bytes(12) + struct.pack("<3I", 1, 1, 0x10000000)
+
+
+def stream(config: Config) -> Iterator[Frame]:
+    """Frames of a noisy step with holes and an infinity: registered and not, and as scans where the task takes them."""
+    if config["depth_transport"] != "raw":
+        decompress("depth", SimpleNamespace(format="16UC1; compressedDepth rvl", data=_ONE_ZERO_AS_RVL))
+    random = np.random.default_rng(0)
+    scene = (random.normal(2, 0.01, _SHAPE) + (np.arange(_SHAPE[1]) > 30)).astype(np.float32)
+    camera, depth = Camera.pinhole(_SHAPE, 60, 60, 31.5, 23.5), scene.copy()
+    depth[10:14, 10:14], depth[0, 0] = 0, np.inf
+    color = np.repeat(70 * scene[:, :, None], 3, axis=2).astype(np.uint8)
+    if config.task == "upsample":
+        color = resize_color(color, (4 * _SHAPE[0], 4 * _SHAPE[1]))
+    if config.task == "complete":
+        depth[random.random(_SHAPE) > 0.2] = 0
+    guide = Picture(color, frame_id="color")
+    for frame_id, info in (("color", None), ("color", None), ("depth", camera), ("depth", camera)):
+        yield Frame(Picture(depth, frame_id=frame_id), guide, depth_info=info, color_info=camera)
+    if config.get("input") == "points":
+        points = np.dstack([*(rays(camera) * scene), scene])[::4].reshape(-1, 3)
+        scan = Cloud(points, "scanner", 0, np.linspace(0, 0.1, len(points)))
+        yield from [Frame(points=scan, color=guide, color_info=camera)] * 2
