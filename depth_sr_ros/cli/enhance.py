@@ -132,6 +132,7 @@ def run(args: argparse.Namespace) -> int:
     inputs = [found for path in args.inputs for found in find_bags(path) or [path]]
     jobs, refused = _plan_all(inputs, args, request)
     read = [*inputs, *filter(None, (args.color, args.intrinsics, args.params_file))]
+    read += [path for job in jobs for path in planning.inputs_of(job)]
     check_apart([path for job in jobs for path in planning.outputs_of(job)], read)
     outcomes = []
     with closing(run_jobs(jobs, args.jobs, args.scheduler)) as finished:

@@ -22,7 +22,7 @@ from depth_sr_ros.frames.config import Config, task_specs
 from depth_sr_ros.recordings.bag_reader import BagReader, is_bag
 from depth_sr_ros.recordings.bag_steps import BagSteps
 from depth_sr_ros.recordings.file_steps import file_steps, transform_tree
-from depth_sr_ros.recordings.folders import partners, read_shots
+from depth_sr_ros.recordings.folders import partners, read_results, read_shots
 from depth_sr_ros.recordings.images import write_color
 from depth_sr_ros.recordings.planning import config_for
 from depth_sr_ros.recordings.shots import Shot
@@ -92,7 +92,7 @@ def _print_table(title: str, rows: list[tuple[str, Row]]) -> None:
 
 def _pairs(args: argparse.Namespace, unit: float | None, truth_unit: float | None) -> list[tuple[Shot, Shot]]:
     """Each result with its truth, in the truth's unit where its layout has one and no option says otherwise."""
-    results, truths = read_shots(args.input, unit=unit), read_shots(args.truth, unit=truth_unit)
+    results, truths = read_results(args.input, unit), read_shots(args.truth, unit=truth_unit)
     if any(shot.truth_path for shot in truths):
         truths = [replace(shot, path=shot.truth_path) for shot in truths if shot.truth_path]
     if len(truths) == 1 and len(results) == 1:

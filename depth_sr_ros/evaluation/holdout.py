@@ -52,6 +52,8 @@ def rank(frames: Iterable[tuple[Array, Array | None]], configs: Sequence[Config]
     for seed, (depth, color) in enumerate(frames):
         for config in configs:
             try:
+                if not seed:
+                    _trial(config, depth, color, seed)  # Loads the method, which is no part of its time.
                 if config["method"] not in refusals and (trial := _trial(config, depth, color, seed)):
                     trials[config["method"]].append(trial)
             except InputError as error:

@@ -12,7 +12,7 @@ from depth_sr_ros.recordings.bag_reader import BagReader
 from depth_sr_ros.recordings.bag_steps import BagSteps
 from depth_sr_ros.recordings.bag_writer import BagWriter, write_bag
 from depth_sr_ros.recordings.staging import is_bag_folder
-from depth_sr_ros.recordings.steps import Outcome, Tick, process
+from depth_sr_ros.recordings.steps import UNGUIDED, Outcome, Tick, process
 from depth_sr_ros.recordings.topics import Topics
 from depth_sr_ros.recordings.video import frame_rate, write_video
 
@@ -86,7 +86,7 @@ class BagJob:
                 tick()
             self._check_progress(source, outcome, failures, 1)
         if source.unguided:
-            outcome.notes["no colour image within sync_tolerance, so enhanced without one"] += source.unguided
+            outcome.notes[UNGUIDED] += source.unguided
         if failures:
             outcome.errors.append(f"{self.source}: {len(failures)} messages gave no result; the first: {failures[0]}")
         return outcome

@@ -126,11 +126,12 @@ class BagSteps:
     def sample(self, count: int) -> Iterator[Step]:
         """Up to `count` usable steps, spread over the bag, for a pipeline that keeps no history."""
         stride, due, unguided = max(self.count // count, 1), 0, 0
+        transforms: deque[tuple[Any, bool]] = deque(maxlen=_MOST_TRANSFORMS)
         for index, step in enumerate(self.steps()):
-            for message, static in step.transforms:
-                self.tree.add(message, static)
+            transforms.extend(step.transforms)
             if index >= due and isinstance(step.frame, Frame) and self.unguided == unguided:
-                yield replace(step, transforms=())
+                yield replace(step, transforms=list(transforms))
+                transforms.clear()
                 due += stride
                 if due == stride * count:
                     return

@@ -11,6 +11,7 @@ from numpy.lib.recfunctions import unstructured_to_structured
 from depth_sr_ros.core.types import Array
 from depth_sr_ros.recordings import kitti, ros_messages
 from depth_sr_ros.recordings.bag_writer import write_bag
+from depth_sr_ros.recordings.images import read_color
 from depth_sr_ros.recordings.shots import Recording, Shot
 
 Entry = tuple[int, str, Any]
@@ -29,9 +30,8 @@ def _camera(shot: Shot, topic: str, frame: str, stamp: int, pixels: Array) -> It
 
 
 def _colors(recording: Recording, topic: str, frame: str) -> Iterator[Entry]:
-    for stamp, shot in {shot.color_stamp: shot for shot in recording.shots}.items():
-        if stamp is not None and (color := shot.color()) is not None:
-            yield from _camera(shot, topic, frame, stamp, color)
+    for stamp, path in recording.colors:
+        yield from _camera(recording.shots[0], topic, frame, stamp, read_color(path))
 
 
 def _poses(recording: Recording, body: str, body_to_camera: Array) -> Iterator[Entry]:

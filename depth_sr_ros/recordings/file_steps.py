@@ -31,9 +31,10 @@ def transform_tree(recording: Recording, config: Config) -> TransformTree:
     return tree
 
 
-def _frame(shot: Shot, scanner: str, stamp: int, use_color: bool) -> Frame:
+def _frame(shot: Shot, scanner: str, stamp: int, config: Config) -> Frame:
+    use_color = config.get("use_color")
     # A camera matrix describes the colour image, so that image's size is needed even where its pixels are not.
-    color = shot.color() if use_color or shot.intrinsics is not None else None
+    color = shot.color(config["sync_tolerance"]) if use_color or shot.intrinsics is not None else None
     guide = None if color is None or not use_color else Picture(color, "", _CAMERA, shot.color_stamp or stamp)
     if shot.is_scan and color is not None:
         points = shot.points()
@@ -51,11 +52,11 @@ def file_steps(recording: Recording, config: Config) -> Iterator[Step]:
     plain = config.replace({"use_color": False}) if config.get("use_color") else config
     for index, shot in enumerate(recording.shots):
         stamp = (index + 1) * _PERIOD if shot.stamp is None else shot.stamp
-        guided = bool(config.get("use_color") and shot.color_path)
+        own = config if shot.color_path else plain
         try:
-            frame: Frame | InputError = _frame(shot, _scanner(index, recording), stamp, guided)
+            frame: Frame | InputError = _frame(shot, _scanner(index, recording), stamp, own)
         except InputError as error:
             frame = error
         except OSError as error:
             frame = InputError(str(error))
-        yield Step(shot, frame, config if guided else plain, alone=not recording.is_sequence)
+        yield Step(shot, frame, own, alone=not recording.is_sequence)

@@ -15,16 +15,11 @@ from depth_sr_ros.recordings.images import MILLIMETRE, write_color, write_depth
 from depth_sr_ros.recordings.ply import write_ply
 from depth_sr_ros.recordings.shots import Recording, Shot
 from depth_sr_ros.recordings.staging import staged
-from depth_sr_ros.recordings.steps import Outcome, Tick, process
+from depth_sr_ros.recordings.steps import UNGUIDED, Outcome, Tick, has_history, process
 from depth_sr_ros.recordings.video import frame_rate, write_video
 
 Targets = dict[str, Path]
 """A shot's outputs by kind: depth, confidence, points and preview."""
-
-
-def has_history(config: Config) -> bool:
-    """Whether a frame's result depends on the frames before it."""
-    return bool(config.task == "fuse" or config["temporal"] or config.get("sweeps", 1) > 1)
 
 
 def _write(shot: Shot, output: Output, targets: Targets, outcome: Outcome) -> None:
@@ -60,6 +55,16 @@ class FilesJob:
     def _is_due(self, path: Path) -> bool:
         return self.overwrite or not path.exists()
 
+    def _notes(self, shot: Shot, output: Output) -> tuple[str, ...]:
+        """The pipeline's notes, but for its advice on TF and CameraInfo, which files do not have."""
+        notes = output.notes
+        if has_history(self.config) and not self.recording.is_sequence:
+            notes = ("the frames are not a sequence, so each was enhanced alone: give one folder of numbered frames",)
+        elif notes and has_history(self.config) and self.config.task != "fuse" and not self.recording.trajectory:
+            notes = ("no poses, so each frame was enhanced alone: if the camera stood still, use --fixed-frame ''",)
+        unguided = output.color is not None and shot.color_offset > self.config["sync_tolerance"]
+        return (*notes, UNGUIDED) if unguided else notes
+
     def run(self, tick: Tick) -> Outcome:
         shots, video = self.recording.shots, self.video if self.video and self._is_due(self.video) else None
         due = {
@@ -86,7 +91,7 @@ class FilesJob:
                 else:
                     if due[shot]:
                         _write(shot, output, due[shot], outcome)
-                        outcome.count(output, self.config)
+                        outcome.count(replace(output, notes=self._notes(shot, output)), self.config)
                     if film:
                         film(output.preview())
                 tick()

@@ -13,6 +13,7 @@ from depth_sr_ros.recordings.shots import Recording, Shot, by_stem
 from depth_sr_ros.recordings.text import read_intrinsics
 
 _COLOR_NAMES = ("color", "colour", "rgb", "image", "images")
+_BESIDE_RESULTS = (("confidence",), ("preview",))
 _LAYOUTS = "depth images, depth/ beside color/, one folder a scene with depth.png and color.png, KITTI or TUM"
 
 
@@ -122,3 +123,18 @@ def read_recordings(path: Path, color: Path | None = None, unit: float | None = 
 def read_shots(path: Path, color: Path | None = None, unit: float | None = None) -> list[Shot]:
     """Every shot that `read_recordings` finds."""
     return [shot for recording in read_recordings(path, color, unit) for shot in recording.shots]
+
+
+def read_results(path: Path, unit: float | None = None) -> list[Shot]:
+    """The depth files that a task wrote to `path`, however deep its input's folders put them."""
+    if not path.is_dir() or _read_layout(path, find_color=False):
+        return read_shots(path, unit=unit)
+    shots = []
+    for folder in sorted(path.glob("**")):
+        place = folder.relative_to(path)
+        if not any(part.startswith(".") for part in place.parts) and place.parts[:1] not in _BESIDE_RESULTS:
+            scene = _read_scene(folder) or _read_images(folder, None)
+            shots += [replace(shot, unit=unit) for shot in _under(place, scene).shots]
+    if not shots:
+        raise InputError(f"{path} holds no depth images: give the folder of the results")
+    return shots

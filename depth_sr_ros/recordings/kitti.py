@@ -131,12 +131,13 @@ def read_drive(drive: Path) -> Drive:
             raise InputError(f"{path} has no image in {drive / 'image_02/data'}: copy the drive again")
         image, image_stamp = images[name]
         shots.append(Shot(name, path, image, None, UNIT, intrinsics, to_camera, stamp, image_stamp, sweep))
+    colors = [(stamp, path) for path, stamp in images.values()]
     if not (drive / "oxts").is_dir():
-        return Drive(shots)
+        return Drive(shots, colors=colors)
     imu_to_scan = _calibration_of(drive, "calib_imu_to_velo.txt").transform()
     imu, half_turn = _read_oxts(drive / "oxts"), round(sweep * 0.6e9)
     camera = Trajectory(imu.stamps, imu.poses @ np.linalg.inv(to_camera @ imu_to_scan))
-    return Drive(shots, True, camera.covering(stamps[0] - half_turn, stamps[-1] + half_turn), imu_to_scan)
+    return Drive(shots, True, camera.covering(stamps[0] - half_turn, stamps[-1] + half_turn), colors, imu_to_scan)
 
 
 def point_times(points: Array, sweep: float) -> Array:

@@ -17,11 +17,8 @@ _MOST_HELD = 64
 @dataclass(frozen=True)
 class Received:
     time: int
+    stamp: int
     message: Any
-
-    @property
-    def stamp(self) -> int:
-        return origin(self.message)[1]
 
 
 class Pairing:
@@ -34,7 +31,7 @@ class Pairing:
 
     def add(self, role: str, time: int, message: Any) -> None:
         held = self._waiting if role == self._lead else self._held[role]
-        held.append(Received(time, message))
+        held.append(Received(time, origin(message)[1], message))
         oldest = (self._waiting[0].time if self._waiting else time) - _PATIENCE
         while role != self._lead and (held[0].time < oldest or len(held) > 4 * _MOST_HELD) and len(held) > 1:
             held.popleft()

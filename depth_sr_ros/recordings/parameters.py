@@ -47,8 +47,17 @@ def _entries(path: Path) -> list[Entry]:
     """Every value under its chain of keys, in the file's order. A repeated key is kept, as ROS keeps it."""
     if path.is_file() and path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is over 1 MB: give a ROS parameter file")
+    text = read_text(path)
     try:
-        root = yaml.compose(read_text(path), yaml.SafeLoader)
+        root = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark or error.problem_mark
+        number = mark.line if mark else 0
+        line = "".join(text.split("\n")[number : number + 1])
+        raise InputError(
+            f"{path} line {number + 1} is {line[:80]!r}, which is not valid YAML ({error.problem}): "
+            "write 'name: value', with plain spaces only"
+        ) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(root, yaml.MappingNode):

@@ -10,10 +10,11 @@ from depth_sr_ros.frames.config import Config
 from depth_sr_ros.recordings.bag_job import BagJob
 from depth_sr_ros.recordings.bag_reader import BagReader
 from depth_sr_ros.recordings.bag_steps import BagSteps
-from depth_sr_ros.recordings.files_job import FilesJob, Targets, has_history
+from depth_sr_ros.recordings.files_job import FilesJob, Targets
 from depth_sr_ros.recordings.images import COLOR_SUFFIXES, DEPTH_SUFFIXES
 from depth_sr_ros.recordings.shots import Recording, Shot
 from depth_sr_ros.recordings.staging import check_replaceable
+from depth_sr_ros.recordings.steps import has_history
 from depth_sr_ros.recordings.topics import Topics
 
 Job = BagJob | FilesJob
@@ -90,9 +91,11 @@ def plan_file(source: Path, recording: Recording, target: Path, request: Request
     if request.suffix and request.suffix[:4] != target.suffix.lower()[:4]:
         raise InputError(f"-o ends in {target.suffix}, and --format asks for {request.suffix}: leave out --format")
     if config.task == "fuse":
-        recording = replace(recording, is_sequence=True)
-        config = config if "window" in config.given else config.replace({"window": count})
-        recording = replace(recording, shots=recording.shots[-config["window"] :])
+        try:
+            config = config if "window" in config.given else config.replace({"window": count})
+        except InputError as error:
+            raise InputError(f"{count} frames are too many for one image ({error}), or give -o a folder") from None
+        recording = replace(recording, shots=recording.shots[-config["window"] :], is_sequence=True)
     elif count > 1:
         raise InputError(f"{source} holds {count} frames, and {target.name} is one image: give -o a folder")
     extras = {kind: target.with_name(f"{target.stem}_{kind}{_EXTRA_SUFFIXES[kind]}") for kind in request.extras}
@@ -124,3 +127,9 @@ def plan_folder(source: Path, recording: Recording, folder: Path, request: Reque
 def outputs_of(job: Job) -> list[Path]:
     files = [job.target] if isinstance(job, BagJob) else [path for targets in job.targets for path in targets.values()]
     return [*files, job.video] if job.video else files
+
+
+def inputs_of(job: Job) -> list[Path]:
+    """What a job reads, which through links and lists of files may lie outside the folder that was named."""
+    shots = [] if isinstance(job, BagJob) else job.recording.shots
+    return [job.source, *(path for shot in shots for path in (shot.path, shot.color_path, shot.truth_path) if path)]

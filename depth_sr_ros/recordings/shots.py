@@ -1,6 +1,7 @@
 """One frame of a recording that is kept as files, whatever its layout."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,8 +45,15 @@ class Shot:
     def depth(self) -> Array:
         return read_depth(self.path, self.unit)
 
-    def color(self) -> Array | None:
-        return None if self.color_path is None else read_color(self.color_path)
+    @property
+    def color_offset(self) -> float:
+        """Seconds between the depth and its colour image."""
+        return abs(self.stamp - self.color_stamp) / 1e9 if self.stamp and self.color_stamp else 0.0
+
+    def color(self, tolerance: float = 0.05) -> Array | None:
+        """RGB. It is black, and so guides nothing, if the nearest image is more than `tolerance` seconds away."""
+        color = None if self.color_path is None else read_color(self.color_path)
+        return np.zeros_like(color) if color is not None and self.color_offset > tolerance else color
 
     def truth(self) -> Array | None:
         return None if self.truth_path is None else read_depth(self.truth_path, self.unit)
@@ -89,3 +97,5 @@ class Recording:
     """Whether each shot follows the one before it in time, rather than showing a scene of its own."""
     trajectory: Trajectory | None = None
     """The camera's pose in the world."""
+    colors: Sequence[tuple[int, Path]] = ()
+    """Every stamped colour image, in order, whether or not a shot uses it."""

@@ -17,7 +17,7 @@ def is_bag_folder(path: Path) -> bool:
 def check_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse an output that is an input, lies inside one or holds one, and two outputs of one name."""
     sources = {path.resolve() for path in inputs}
-    holders = {parent: source for source in sources for parent in source.parents}
+    holders = {parent: source for source in sorted(sources, reverse=True) for parent in source.parents}
     taken = set()
     for output in outputs:
         target = output.resolve()

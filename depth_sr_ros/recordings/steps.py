@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any
 
 from depth_sr_ros.core.errors import InputError
@@ -16,6 +17,7 @@ from depth_sr_ros.recordings.transform_tree import TransformTree
 
 Tick = Callable[[], Any]
 """Called once for each frame, for a progress bar."""
+UNGUIDED = "no colour image within sync_tolerance, so enhanced without one"
 
 
 @dataclass(frozen=True)
@@ -44,44 +46,62 @@ class Outcome:
     """Warnings, each with the number of frames that it concerns."""
     check_errors: list[float] = field(default_factory=list)
     """The mean absolute error of each self check."""
-    library_time: float = 0.0
 
     def count(self, output: Output, config: Config) -> None:
         self.written += 1
-        self.library_time += output.processing_time
         self.notes.update(output.notes)
         if config["self_check"] and math.isfinite(error := output.statistics()["self_check_mae"]):
             self.check_errors.append(error)
 
 
-def _process(pipeline: Pipeline, tree: TransformTree, step: Step) -> Output | InputError:
-    # The tree grows here, not where the bag is read, so that a result does not depend on how far ahead reading is.
-    for message, static in step.transforms:
-        tree.add(message, static)
-    if isinstance(step.frame, InputError):
-        return step.frame
-    if step.config is not pipeline.config:
-        pipeline.config = step.config
-    if step.alone:
-        pipeline.reset()
-    try:
-        return pipeline.process(step.frame)
-    except InputError as error:
-        return error
+def has_history(config: Config) -> bool:
+    """Whether a frame's result depends on the frames before it."""
+    return bool(config.task == "fuse" or config["temporal"] or config.get("sweeps", 1) > 1)
+
+
+class _Lane:
+    """A pipeline with a thread and a TF tree of its own, so that no result depends on how far ahead reading is."""
+
+    def __init__(self, config: Config, tree: TransformTree) -> None:
+        self.thread, self._tree = ThreadPoolExecutor(1, "depth_sr_frames"), tree.copy()
+        self._pipeline = Pipeline(config, self._tree.lookup)
+
+    def hear(self, transforms: Sequence[tuple[Any, bool]]) -> None:
+        for message, static in transforms:
+            self._tree.add(message, static)
+
+    def process(self, step: Step) -> Output | InputError:
+        if isinstance(step.frame, InputError):
+            return step.frame
+        if step.config is not self._pipeline.config:
+            self._pipeline.config = step.config
+        if step.alone:
+            self._pipeline.reset()
+        try:
+            return self._pipeline.process(step.frame)
+        except InputError as error:
+            return error
 
 
 def process(
-    steps: Iterable[Step], config: Config, tree: TransformTree, ahead: int = 3
+    steps: Iterable[Step], config: Config, tree: TransformTree, ahead: int = 4
 ) -> Generator[tuple[Step, Output | InputError], None, None]:
-    """Each step with its result, in order. A second thread computes up to `ahead` frames in advance."""
-    pipeline, pending = Pipeline(config, tree.lookup), deque[tuple[Step, Future[Output | InputError]]]()
-    worker = ThreadPoolExecutor(1, "depth_sr_frames")
+    """Each step with its result, in order. Other threads compute up to `ahead` frames in advance.
+
+    Frames without history alternate between two lanes, so that one is projected while the other is in the library.
+    """
+    single = has_history(config) or config["threads"] == 1
+    lanes = [_Lane(config, tree) for _ in range(1 if single else 2)]
+    pending: deque[tuple[Step, Future[Output | InputError]]] = deque()
     try:
-        for step in steps:
-            pending.append((step, worker.submit(_process, pipeline, tree, step)))
+        for step, lane in zip(steps, cycle(lanes)):
+            for listener in lanes if step.transforms else ():
+                listener.thread.submit(listener.hear, step.transforms)
+            pending.append((step, lane.thread.submit(lane.process, step)))
             if len(pending) > ahead:
                 yield pending[0][0], pending.popleft()[1].result()
         for step, result in pending:
             yield step, result.result()
     finally:
-        worker.shutdown(cancel_futures=True)
+        for lane in lanes:
+            lane.thread.shutdown(cancel_futures=True)

@@ -5,6 +5,7 @@ depth/ and color/ with equal file names, and one poses.txt of `frame rgb_time de
 """
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,6 @@ from depth_sr_ros.recordings.text import Line, read_intrinsics, read_lines
 from depth_sr_ros.recordings.trajectory import Trajectory
 
 UNIT = 1 / 5000
-_MAX_COLOR_OFFSET = 50_000_000
 _PAIRED_COLUMNS = "frame rgb_time depth_time tx ty tz qx qy qz qw"
 # fx, fy, cx and cy of the three Kinects, and the driver's defaults for any other.
 _CAMERAS = {"1": (517.3, 516.5, 318.6, 255.3), "2": (520.9, 521.0, 325.1, 249.7), "3": (535.4, 539.2, 320.1, 247.6)}
@@ -63,18 +63,17 @@ def _listed_files(path: Path) -> list[tuple[int, Path]]:
     return sorted((stamp, file) for file, stamp in files.items())
 
 
-def _read_published(folder: Path, intrinsics: Array) -> tuple[list[Shot], dict[int, Array]]:
+def _read_published(folder: Path, intrinsics: Array) -> tuple[Recording, dict[int, Array]]:
     colors = _listed_files(folder / "rgb.txt") if (folder / "rgb.txt").exists() else []
     color_stamps, shots = np.array([stamp for stamp, _ in colors], np.int64), []
     for stamp, path in _listed_files(folder / "depth.txt"):
-        nearest = colors[int(np.abs(color_stamps - stamp).argmin())] if colors else None
-        color_stamp, color = nearest if nearest and abs(nearest[0] - stamp) <= _MAX_COLOR_OFFSET else (None, None)
+        color_stamp, color = colors[int(np.abs(color_stamps - stamp).argmin())] if colors else (None, None)
         shots.append(Shot(path.stem, path, color, None, UNIT, intrinsics, None, stamp, color_stamp))
     lines = read_lines(folder / "groundtruth.txt") if (folder / "groundtruth.txt").exists() else []
-    return shots, {line.stamp(0): _pose(line, 1) for line in lines}
+    return Recording(shots, colors=colors), {line.stamp(0): _pose(line, 1) for line in lines}
 
 
-def _read_paired(folder: Path, intrinsics: Array) -> tuple[list[Shot], dict[int, Array]]:
+def _read_paired(folder: Path, intrinsics: Array) -> tuple[Recording, dict[int, Array]]:
     depths = by_stem(folder / "depth", DEPTH_SUFFIXES)
     colors = by_stem(folder / "color", COLOR_SUFFIXES) or by_stem(folder / "rgb", COLOR_SUFFIXES)
     names = {name.lstrip("0"): name for name in depths}  # A spreadsheet drops a frame number's leading zeros.
@@ -88,12 +87,13 @@ def _read_paired(folder: Path, intrinsics: Array) -> tuple[list[Shot], dict[int,
         poses[color_stamp] = _pose(line, 3)
     if missing := [name for name in depths if name not in shots]:
         raise InputError(f"{folder / 'poses.txt'} has no line for frame {missing[0]}: add it, or move the frame away")
-    return sorted(shots.values(), key=lambda shot: shot.stamp or 0), poses
+    ordered = sorted(shots.values(), key=lambda shot: shot.stamp or 0)
+    stamped = {shot.color_stamp: shot.color_path for shot in ordered if shot.color_stamp and shot.color_path}
+    return Recording(ordered, colors=sorted(stamped.items())), poses
 
 
 def read(folder: Path) -> Recording:
     reader = _read_published if (folder / "depth.txt").is_file() else _read_paired
-    shots, poses = reader(folder, _intrinsics(folder))
-    if not poses:
-        return Recording(shots)
-    return Recording(shots, trajectory=Trajectory.of(poses).covering(shots[0].stamp or 0, shots[-1].stamp or 0))
+    recording, poses = reader(folder, _intrinsics(folder))
+    first, last = recording.shots[0].stamp or 0, recording.shots[-1].stamp or 0
+    return replace(recording, trajectory=Trajectory.of(poses).covering(first, last)) if poses else recording

@@ -27,6 +27,8 @@ def write_video(path: Path, rate: float) -> Iterator[Callable[[Array], None]]:
         if writer is None:
             size = (max(picture.shape[1] // 2 * 2, 2), max(picture.shape[0] // 2 * 2, 2))
             writer = cv2.VideoWriter(str(draft), cv2.CAP_FFMPEG, cv2.VideoWriter_fourcc(*"mp4v"), rate, size)
+        if not writer.isOpened():
+            raise OSError("this OpenCV cannot write MP4: install one with FFmpeg, or leave out --preview")
         writer.write(cv2.cvtColor(cv2.resize(picture, size), cv2.COLOR_RGB2BGR))
         count += 1
 
@@ -38,4 +40,4 @@ def write_video(path: Path, rate: float) -> Iterator[Callable[[Array], None]]:
                 writer.release()
         # OpenCV's writer reports nothing, not even a full disk.
         if count and cv2.VideoCapture(str(draft), cv2.CAP_FFMPEG).get(cv2.CAP_PROP_FRAME_COUNT) < count:
-            raise OSError("the video came out short: check the free space, and that OpenCV has FFmpeg")
+            raise OSError("the video came out short: check the free space")

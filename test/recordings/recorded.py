@@ -1,5 +1,6 @@
 """Small recordings in every layout, written by the tests that read them."""
 
+import time
 from collections import defaultdict
 from contextlib import closing
 
@@ -111,21 +112,21 @@ def camera_entries(frames=4, scale=1, late=0):
     """(time received, topic, message) of a registered camera, whose colour is stamped `late`."""
     entries = []
     for index in range(frames):
-        time, measured = START + index * PERIOD, image(counts(depth(index)), index)
+        received, measured = START + index * PERIOD, image(counts(depth(index)), index)
         guide = image(np.roll(color(scale), index, axis=1), index, late=late)
         entries += [
-            (time, "/camera/depth/image", measured),
-            (time, "/camera/depth/camera_info", ros_messages.camera_info(measured.header, CAMERA)),
-            (time + 1, "/camera/color/image", guide),
-            (time + 1, "/camera/color/camera_info", ros_messages.camera_info(guide.header, CAMERA)),
+            (received, "/camera/depth/image", measured),
+            (received, "/camera/depth/camera_info", ros_messages.camera_info(measured.header, CAMERA)),
+            (received + 1, "/camera/color/image", guide),
+            (received + 1, "/camera/color/camera_info", ros_messages.camera_info(guide.header, CAMERA)),
         ]
     return entries
 
 
 def bag(path, entries, storage="sqlite3"):
     with write_bag(path, storage) as writer:
-        for time, topic, message in sorted(entries, key=lambda entry: entry[0]):
-            writer.write(topic, time, message)
+        for received, topic, message in sorted(entries, key=lambda entry: entry[0]):
+            writer.write(topic, received, message)
     return path
 
 
@@ -140,3 +141,10 @@ def depths(path, topic):
 
 def snapshot(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)

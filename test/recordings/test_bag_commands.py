@@ -226,10 +226,21 @@ def test_a_bag_that_holds_fewer_messages_than_it_lists_is_refused(depth_sr, tmp_
 
 def test_memory_is_flat_on_a_bag_ten_times_as_long(depth_sr, tmp_path):
     peaks = []
-    for run, frames in enumerate((1, 25, 250)):
+    for run, frames in enumerate((1, 20, 200)):
         recorded.bag(tmp_path / f"in{run}", recorded.camera_entries(frames, scale=2))
         tracemalloc.start()
         depth_sr(f"upsample in{run} -o out{run} --method bicubic")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.3 * peaks[1]
+
+
+def test_a_gap_in_either_of_tums_streams_loses_no_frame_of_the_other(depth_sr, tmp_path):
+    folder = recorded.tum_folder(tmp_path / "tum", frames=5)
+    for name, kept in (("rgb.txt", slice(1, 3)), ("depth.txt", slice(2, None))):
+        (folder / name).write_text("\n".join((folder / name).read_text().splitlines()[kept]))
+    depth_sr("convert tum tum -o bag")
+    assert len(recorded.messages(tmp_path / "bag", "/camera/rgb/image_color")) == 2
+    assert "without one (4 frames)" in depth_sr("upsample bag tum -o out --method fast --format npy").err
+    files = [np.load(path) for path in sorted((tmp_path / "out/tum").iterdir())]
+    np.testing.assert_array_equal(recorded.depths(tmp_path / "out/bag", "/upsample/depth"), files)

@@ -34,3 +34,13 @@ def test_without_truth_methods_are_ranked_on_hidden_measurements(depth_sr, tmp_p
     ranking = json.loads(depth_sr(f"evaluate {source} --task upsample --methods bicubic fast --json").out)
     assert [row["method"] for row in ranking] == ["fast", "bicubic"]
     assert 5 < ranking[0]["mae_mm"] < ranking[1]["mae_mm"]
+
+
+def test_a_tasks_own_output_is_found_below_its_folders_and_beside_its_extras(depth_sr, tmp_path):
+    for frame in range(2):
+        sparse = recorded.counts(recorded.depth(frame), 256)
+        recorded.save(tmp_path / f"train/drive/proj_depth/velodyne_raw/image_02/{frame}.png", sparse)
+        recorded.save(tmp_path / f"train/drive/proj_depth/groundtruth/image_02/{frame}.png", sparse)
+    depth_sr("inpaint train -o out --method fast --confidence")
+    frames = json.loads(depth_sr("evaluate out --truth train --json").out)["frames"]
+    assert {name: row["rmse_mm"] for name, row in frames.items()} == {"drive/image_02/0": 0, "drive/image_02/1": 0}

@@ -100,7 +100,9 @@ def test_the_temporal_filter_uses_the_poses_and_a_rerun_gives_the_same_frame(dep
 
 def test_the_temporal_filter_says_when_it_has_no_pose(depth_sr, tmp_path):
     recorded.paired_folder(tmp_path / "in")
-    assert "fixed_frame" in depth_sr("inpaint in -o out --method fast --temporal").err
+    assert "--fixed-frame ''" in depth_sr("inpaint in -o out --method fast --temporal").err
+    assert depth_sr("inpaint in -o still --method fast --temporal --fixed-frame", "").err == ""
+    assert recorded.load("still/2.png")[:8].std() < 0.8 * recorded.load("out/2.png")[:8].std()
 
 
 def test_fuse_makes_one_image_of_several_or_one_for_each_frame(depth_sr, tmp_path):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 import recorded
-from test_nothing_is_lost import wait_for
 
 from depth_sr_ros.cli.workers import run_jobs
 from depth_sr_ros.recordings.steps import Outcome
@@ -42,22 +41,21 @@ def test_a_killed_process_costs_only_its_own_job():
 
 
 def test_a_cluster_finishes_although_a_worker_is_killed_part_way(depth_sr, tmp_path):
-    distributed = pytest.importorskip("distributed")
+    distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
     for name in "abc":
-        recorded.bag(tmp_path / "bags" / name, recorded.camera_entries(frames=100, scale=2))
+        recorded.bag(tmp_path / "bags" / name, recorded.camera_entries(frames=60, scale=2))
     line = "upsample bags --method bicubic -o"
     depth_sr(f"{line} here")
     loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    loopback["worker_dashboard_address"] = "127.0.0.1:0"
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, local_directory=tmp_path, **loopback) as cluster:
         workers, killed = [nanny.pid for nanny in cluster.workers.values()], []
 
         def kill_a_writer():
-            psutil = pytest.importorskip("psutil")
-
             def writers():
                 return [pid for pid in workers if any(".partial" in f.path for f in psutil.Process(pid).open_files())]
 
-            wait_for(lambda: killed.extend(writers()) or killed)
+            recorded.wait_for(lambda: killed.extend(writers()) or killed)
             os.kill(killed[0], signal.SIGKILL)
 
         killer = threading.Thread(target=kill_a_writer)

@@ -3,7 +3,6 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 import pytest
@@ -22,13 +21,6 @@ def full_disk(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def names(folder):
@@ -68,6 +60,12 @@ def test_a_bag_is_never_written_over_its_input(depth_sr, inputs, tmp_path, outpu
     before = recorded.snapshot(tmp_path)
     assert "would change the input" in depth_sr(f"denoise bag -o {output} --overwrite", status=1).err
     assert recorded.snapshot(tmp_path) == before
+
+
+def test_a_file_that_the_input_only_links_to_is_an_input_too(depth_sr, inputs, tmp_path):
+    (tmp_path / "chosen").mkdir()
+    (tmp_path / "chosen/1.png").symlink_to("../files/depth/1.png")
+    assert "would change the input" in depth_sr("denoise chosen -o files/depth --overwrite", status=1).err
 
 
 def test_a_folder_of_other_files_is_never_replaced_by_a_bag(depth_sr, inputs, tmp_path):
@@ -112,7 +110,7 @@ def test_ctrl_c_leaves_nothing_behind(tmp_path, jobs):
     ]
     command = [sys.executable, *line, jobs, tmp_path / "a", tmp_path / "b", "-o", tmp_path / "out"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
-        wait_for(lambda: run.poll() is not None or any(tmp_path.glob("out/.*.partial/draft/*/*.db3")))
+        recorded.wait_for(lambda: run.poll() is not None or any(tmp_path.glob("out/.*.partial/draft/*/*.db3")))
         os.killpg(run.pid, signal.SIGINT)
         assert run.communicate(timeout=120)[1] == "depth-sr: error: interrupted\n"
     assert run.returncode == 130

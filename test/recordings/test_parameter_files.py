@@ -60,7 +60,7 @@ def test_two_cameras_need_a_choice(read):
         ("/**:\n  ros__parameters:\n    scale:\n", "scale needs one value"),
         ("/**:\n  ros_parameters:\n    scale: 2\n", "two underscores"),
         ("/**:\n  ros__parameters:\n  scale: 2\n", "indentation"),
-        ("/**:\n\tros__parameters: {}\n", "not valid YAML"),
+        ("/**:\n\tros__parameters: {}\n", r"line 2 is '\\tros__parameters.*plain spaces"),
         ("denoise:\n  ros__parameters: {threads: 2}\n", "none for upsample"),
         ("a: &a {b: *a, c: *a, d: *a}\n", "over 20000 entries"),
         ("", "holds no parameters"),
