@@ -1,0 +1,66 @@
+"""A task's declared settings as ROS parameters."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from depth_sr_ros.core.errors import InputError, unknown_name
+from depth_sr_ros.core.settings import Spec, Value
+from depth_sr_ros.frames.config import Config, specs
+
+_FIXED_AT_START = ("save_path",)
+
+
+def descriptor(name: str, spec: Spec) -> ParameterDescriptor:
+    described = ParameterDescriptor(description=spec.description, read_only=name in _FIXED_AT_START)
+    if spec.bounds is not None:
+        low, high = spec.bounds
+        if isinstance(spec.default, int):
+            described.integer_range = [IntegerRange(from_value=int(low), to_value=int(high), step=1)]
+        else:
+            described.floating_point_range = [FloatingPointRange(from_value=float(low), to_value=float(high), step=0.0)]
+    return described
+
+
+def declare(node: Node, task: str) -> Config:
+    """Declare every parameter of `task`, on a node that has so far declared the start-up values as they came.
+
+    Taking those first is what lets 4 stand for 4.0, and lets a misspelt name be noticed.
+    """
+    declared, given = specs(task), {}
+    for name, parameter in node.get_parameters_by_prefix("").items():
+        if name in declared:
+            given[name] = parameter.value
+            node.undeclare_parameter(name)
+            continue
+        try:
+            Config(task, {name: parameter.value})
+        except InputError:
+            # Not fatal: a file's `/**` section may be meant for other nodes too.
+            node.get_logger().warning(f"Ignoring {unknown_name('parameter', name, declared)}")
+            node.undeclare_parameter(name)
+    config = Config(task, given)
+    rows = [(name, config[name], descriptor(name, spec)) for name, spec in declared.items()]
+    node.declare_parameters("", rows, ignore_override=True)
+    return config
+
+
+def in_declared_types(parameters: Iterable[Parameter], declared: dict[str, Spec]) -> list[Parameter]:
+    """`parameters` with 4 turned into 4.0 where that is meant. Raises `InputError` for a value that is not allowed."""
+    converted = []
+    for parameter in parameters:
+        with suppress(KeyError):
+            parameter = Parameter(parameter.name, value=declared[parameter.name].check(parameter.name, parameter.value))
+        converted.append(parameter)
+    return converted
+
+
+def read_once(node: Node, declared: dict[str, Spec]) -> dict[str, Value]:
+    """The checked start-up values of a node whose parameters do not change."""
+    given = node.get_parameters_by_prefix("")
+    return {
+        name: spec.check(name, given[name].value) if name in given else spec.default for name, spec in declared.items()
+    }

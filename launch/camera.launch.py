@@ -1,0 +1,8 @@
+"""A depth camera through denoise, inpaint and upsample. The result is upsample/depth."""
+
+from depth_sr_ros.nodes.launching import describe
+from launch import LaunchDescription
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("camera")

@@ -1,0 +1,8 @@
+"""A KITTI bag through complete. The result is complete/depth."""
+
+from depth_sr_ros.nodes.launching import describe
+from launch import LaunchDescription
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("kitti")

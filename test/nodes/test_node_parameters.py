@@ -1,0 +1,98 @@
+"""Parameters as rqt, parameter files and `ros2 param` meet them."""
+
+import math
+
+import pytest
+import yaml
+from harness import pixels
+from rcl_interfaces.srv import DescribeParameters
+from std_srvs.srv import Trigger
+from wall import BLIND, DEPTH
+
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.methods import TASKS
+from depth_sr_ros.frames.config import Config, specs
+from depth_sr_ros.nodes.parameters import descriptor
+from depth_sr_ros.nodes.saving import save
+from depth_sr_ros.recordings.parameters import read_parameters
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_parameter_suits_an_rqt_editor(task):
+    for name, spec in specs(task).items():
+        described = descriptor(name, spec)
+        assert described.description
+        assert all(choice in described.description for choice in spec.choices)
+        ranges = [*described.floating_point_range, *described.integer_range]
+        assert [limits.step for limits in ranges] == {float: [0], int: [1]}.get(type(spec.default), [])
+        for limits in ranges:
+            assert math.isfinite(limits.to_value - limits.from_value)
+            assert limits.from_value <= spec.default <= limits.to_value
+        for limits in described.integer_range:
+            assert spec.check(name, limits.from_value + 1) == limits.from_value + 1
+
+
+def test_changes_apply_live_and_a_refusal_changes_nothing(robot):
+    depths = robot.listen("upsample/depth")
+    node = robot.start("upsample", BLIND | {"scale": 2, "queue_size": 5.0, "sacle": 3})
+    assert "did you mean 'scale'" in node.log
+    assert (repr(robot.get("upsample", "scale")), repr(robot.get("upsample", "queue_size"))) == ("2.0", "5")
+    described = robot.call("upsample/describe_parameters", DescribeParameters, names=list(specs("upsample")))
+    assert [one.description for one in described.descriptors] == [s.description for s in specs("upsample").values()]
+
+    for changes, reason in (
+        ({"method": "bicubik"}, "did you mean 'bicubic'"),
+        ({"scale": 99.0}, "from 1 to 16"),
+        ({"scale": math.nan}, "from 1 to 16"),
+        ({"use_color": "no"}, "true or false"),
+        ({"scale": 3.0, "min_range": 5.0, "max_range": 1.0}, "make max_range the larger"),
+        ({"save_path": "elsewhere.yaml"}, "read-only"),
+    ):
+        result = robot.set("upsample", changes)
+        assert not result.successful
+        assert reason in result.reason
+    assert (robot.get("upsample", "scale"), robot.get("upsample", "method")) == (2.0, "bicubic")
+
+    assert robot.set("upsample", {"scale": 3, "queue_size": 2}).successful
+    robot.stream(lambda stamp: robot.shoot(stamp, DEPTH), lambda: depths)
+    assert pixels(depths[0]).shape == (72, 96)
+
+
+def test_a_saved_tuning_starts_a_node_and_loads_offline(robot):
+    node = robot.start("upsample", BLIND)
+    tuning = {"depth_unit": 0.00001, "fixed_frame": "1e3", "min_confidence": 0.25}
+    assert robot.set("upsample", tuning).successful
+    reply = robot.call("upsample/save_parameters", Trigger)
+    path = robot.folder / "depth_sr_ros" / robot.namespace[1:] / "upsample.yaml"
+    assert (reply.success, reply.message) == (True, str(path.resolve()))
+    assert (BLIND | tuning).items() <= read_parameters(path, "upsample").items()
+    node.stop()
+
+    robot.start("upsample", None, "--params-file", path)
+    assert {name: robot.get("upsample", name) for name in BLIND | tuning} == BLIND | tuning
+
+
+def test_saving_keeps_the_rest_of_the_file_and_never_replaces_another_kind(tmp_path):
+    path = tmp_path / "robot.yaml"
+    path.write_text("/upsample: {ros__parameters: {scale: 2, use_sim_time: true}}\n/**: {ros__parameters: {a: '1e3'}}")
+    save(Config("upsample", {"scale": 3}), "/upsample", path)
+    saved = yaml.safe_load(path.read_text())
+    assert list(saved) == ["/**", "/upsample"]
+    assert '"1e3"' in path.read_text()
+    assert {"scale": 3.0, "use_sim_time": True}.items() <= saved["/upsample"]["ros__parameters"].items()
+
+    path.write_text("my notes")
+    with pytest.raises(InputError, match="not a ROS parameter file"):
+        save(Config("upsample"), "/upsample", path)
+    assert path.read_text() == "my notes"
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"), [("/**: {ros__parameters: {scale: 99}}", "from 1 to 16"), ("scale: 4.0", "rqt's export")]
+)
+def test_a_wrong_file_stops_the_node_with_advice(robot, content, advice):
+    (robot.folder / "wrong.yaml").write_text(content)
+    node = robot.spawn("upsample", None, "--params-file", "wrong.yaml")
+    assert node.child.wait(60) == 2
+    assert advice in node.log
+    assert "Traceback" not in node.log
