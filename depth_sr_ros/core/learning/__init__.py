@@ -1,0 +1,1 @@
+"""What the `learned` method and its training share: the networks' inputs, their outputs and the model files."""

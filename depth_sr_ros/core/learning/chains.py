@@ -1,0 +1,96 @@
+"""Interpolates samples by treating each row, then each column, as a chain of resistors.
+
+Along one chain the result is exact linear interpolation, with a colour edge as a long stretch. Each pass hands the
+next a mean and a precision per pixel. Precision falls as 1/distance and is squared in between, which makes the method
+free of any length scale: the same code serves 1% of the pixels, LiDAR rings and small holes.
+"""
+
+import cv2
+import numpy as np
+
+from depth_sr_ros.core.parallel import kernel
+from depth_sr_ros.core.types import Array
+
+_PINNED = 1e4
+"""The precision of a sample."""
+_EDGE_LEVELS = 5.0
+"""The colour difference that doubles the distance between two pixels."""
+
+
+@kernel
+def _resistances(color: Array, across: Array, down: Array) -> None:
+    rows, columns = across.shape
+    squares = np.zeros(3 * columns, np.float32)
+    for y in range(rows):
+        row = color[y].ravel()
+        for other, out in ((row[3:], across[y]), (color[min(y + 1, rows - 1)].ravel(), down[y])):
+            squares[-3:] = 0
+            for i in range(len(other)):
+                change = np.float32(other[i]) - np.float32(row[i])
+                squares[i] = change * change
+            for x in range(columns):
+                total = squares[3 * x] + squares[3 * x + 1] + squares[3 * x + 2]
+                out[x] = np.float32(1) + total * np.float32(1 / _EDGE_LEVELS**2)
+
+
+@kernel
+def _relax_columns(mean: Array, precision: Array, resistance: Array) -> None:
+    """Solve each column's chain in place. `resistance` joins a row to the next; one row of it serves for all."""
+    rows, columns = mean.shape
+    weights, sums = np.empty_like(mean), np.empty_like(mean)
+    weight, total = np.zeros(columns, np.float32), np.zeros(columns, np.float32)
+    one = np.float32(1)
+    for y in range(rows):
+        link = resistance[min(y, len(resistance) - 1)]
+        for x in range(columns):
+            own = precision[y, x]
+            w, t = weight[x] + own, total[x] + own * mean[y, x]
+            weights[y, x], sums[y, x] = w, t
+            passed = one / (one + w * link[x])
+            weight[x], total[x] = w * passed, t * passed
+    weight[:], total[:] = 0, 0
+    for y in range(rows - 1, -1, -1):
+        link, known, value = resistance[min(y, len(resistance) - 1)], precision[y], mean[y]
+        for x in range(columns):
+            passed = one / (one + weight[x] * link[x])
+            w, t = weight[x] * passed, total[x] * passed
+            weight[x], total[x] = w + known[x], t + known[x] * value[x]
+            known[x] = weights[y, x] + w
+            value[x] = (sums[y, x] + t) / (known[x] + np.float32(1e-30))
+
+
+@kernel
+def _sharpen(precision: Array) -> None:
+    for i in range(precision.size):
+        value = precision[i]
+        precision[i] = min(np.float32(2) * value * value, np.float32(_PINNED))
+
+
+@kernel
+def _pin(samples: Array, precision: Array) -> None:
+    for i in range(samples.size):
+        hole = np.isnan(samples[i])
+        samples[i] = np.float32(0) if hole else samples[i]
+        precision[i] = np.float32(0) if hole else np.float32(_PINNED)
+
+
+def interpolate(samples: Array, color: Array | None = None) -> tuple[Array, Array]:
+    """Dense values from `samples` (NaN elsewhere), and the precision of the pass down the columns."""
+    if color is None:
+        across, down = (np.ones((1, length), np.float32) for length in samples.shape)
+    else:
+        across, down = np.empty_like(samples), np.empty_like(samples)
+        _resistances(color, across, down)
+        across = cv2.transpose(across)
+    mean = cv2.transpose(samples)
+    precision = np.empty_like(mean)
+    _pin(mean.ravel(), precision.ravel())
+    _relax_columns(mean, precision, across)
+    _sharpen(precision.ravel())
+    mean, precision = cv2.transpose(mean), cv2.transpose(precision)
+    _relax_columns(mean, precision, down)
+    if color is not None:  # one more pass takes out the streaks that colour edges leave along the columns
+        mean = cv2.transpose(mean)
+        _relax_columns(mean, cv2.transpose(precision), across)
+        mean = cv2.transpose(mean)
+    return mean, precision

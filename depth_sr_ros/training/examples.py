@@ -1,0 +1,105 @@
+"""Turns frames into training examples: a damaged input with the truth that goes with it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from depth_sr_ros.core.grids import resize_nearest
+from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core.learning.sparse import visible_inverse
+from depth_sr_ros.core.types import Array, Scene
+from depth_sr_ros.training import cameras, lidar
+from depth_sr_ros.training.frames import Frame, Random, cut, log_uniform
+
+SIZE = 256
+
+
+@dataclass(frozen=True)
+class Example:
+    scene: Scene
+    truth: Array
+    """NaN where nothing is scored."""
+
+
+def _example(depth: Array, color: Array | None, truth: Array, parallax: bool = False) -> Example:
+    depth = np.ascontiguousarray(depth, np.float32)
+    return Example(Scene(depth, color, (SIZE, SIZE), int(np.isfinite(depth).sum()), parallax), truth)
+
+
+def _view(rng: Random, frame: Frame) -> tuple[Array, Array, Array | None]:
+    """Hole-free truth as depth or as disparity, where it is known, and the guide."""
+    view = cut(frame, rng, SIZE, log_uniform(rng, 1.0, 2.0) if frame.behind is None else 1.0)
+    known = ~np.isnan(view.depth)
+    truth = fill_nearest(view.depth) if known.any() else np.ones_like(view.depth)
+    if rng.random() < 0.6:
+        truth = 1 / truth
+    if rng.random() < 0.5:  # stored as 8-bit levels
+        step = float(truth.max()) / rng.uniform(100, 255)
+        truth = np.maximum(np.rint(truth / step), 1) * step
+    # Narrow holes are shadows, which the nearest value fills well enough to score.
+    known = cv2.morphologyEx(known.view(np.uint8), cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8)) > 0
+    return truth, known, cameras.color_camera(rng, view.color)
+
+
+def dense(rng: Random, frame: Frame) -> Example:
+    """An enlargement by 1 to 16; by 1 it is denoising."""
+    truth, known, color = _view(rng, frame)
+    scale = rng.choice([1, 2, 4, 8, 16, log_uniform(rng, 1.1, 16)], p=(0.19, 0.13, 0.27, 0.19, 0.08, 0.14))
+    if scale > 1 and rng.random() < 0.3:
+        truth = cv2.GaussianBlur(truth, (3, 3), rng.uniform(0.35, 0.65))
+    side = round(SIZE / scale)
+    depth = cameras.add_noise(rng, cameras.reduce(rng, truth, (side, side)), 0.04 if scale == 1 else 0.62)
+    if rng.random() < 0.08:
+        lost = cameras.holes(rng, depth)
+        depth, known = np.where(lost, np.nan, depth), known & ~resize_nearest(lost, (SIZE, SIZE))
+    return _example(depth, color, np.where(known, truth, np.float32(np.nan)))
+
+
+def _sampled(rng: Random, frame: Frame) -> Example:
+    """Random samples down to 1%, of the full grid or of a reduced one."""
+    truth, known, color = _view(rng, frame)
+    side = SIZE if rng.random() < 0.75 else round(SIZE / rng.choice([2, 4, rng.uniform(1.5, 5)]))
+    depth = cameras.add_noise(rng, truth if side == SIZE else cameras.reduce(rng, truth, (side, side)), 0.85)
+    kept = rng.random(depth.shape, np.float32) < log_uniform(rng, 0.007, 0.2) * (SIZE / side) ** 1.3
+    return _example(
+        np.where(kept, depth, np.nan), color, np.where(known, truth, np.float32(np.nan)), rng.random() < 0.1
+    )
+
+
+def _holed(rng: Random, frame: Frame) -> Example:
+    truth, known, color = _view(rng, frame)
+    lost = cameras.holes(rng, truth)
+    depth = np.where(lost, np.nan, cameras.add_noise(rng, truth, 0.7))
+    return _example(depth, color, np.where(known & lost, truth, np.float32(np.nan)))
+
+
+def _scanned(rng: Random, frame: Frame) -> Example:
+    view = cut(frame, rng, SIZE, upright=True)
+    returns, truth = lidar.scan(rng, view), view.depth.copy()
+    if rng.random() < 0.2:  # the top ring lies inside the picture
+        top = rng.integers(SIZE // 3)
+        returns[:top] = truth[:top] = np.nan
+    return _example(returns, cameras.color_camera(rng, view.color), truth, rng.random() < 0.95)
+
+
+def _recorded(rng: Random, frame: Frame) -> Example:
+    """Real returns against their ground truth, or against the rings that are hidden from the network."""
+    view = cut(frame, rng, SIZE, upright=True)
+    assert view.samples is not None
+    samples, truth = view.samples, view.depth
+    if view.rings is not None and np.isfinite(samples).any():
+        seen = ~np.isnan(visible_inverse(samples, np.isfinite(samples).mean() ** -0.5))
+        every = rng.choice([2, 4, 8], p=(0.5, 0.4, 0.1))
+        kept = view.rings % every == rng.integers(every)
+        samples, truth = np.where(kept, samples, np.nan), np.where(seen & ~kept, samples, np.float32(np.nan))
+    return _example(samples, cameras.color_camera(rng, view.color), truth, parallax=True)
+
+
+def sparse(rng: Random, frame: Frame) -> Example:
+    """LiDAR returns, random samples or holes."""
+    if frame.samples is not None:
+        return _recorded(rng, frame)
+    if frame.outdoors:
+        return _scanned(rng, frame)
+    return (_sampled, _holed, _scanned)[rng.choice(3, p=(0.58, 0.32, 0.1))](rng, frame)
