@@ -41,6 +41,9 @@ class BagWriter:
         for known in self._writer.connections:
             if (known.topic, known.msgtype, known.ext[1]) == (topic, kind, list(qos)):
                 return known
+        if not definition and kind in standard_types().fielddefs:
+            # Humble records no definitions, and readers that find some in a bag expect them all.
+            definition = standard_types().generate_msgdef(kind, ros_version=2)[0]
         made = self._writer.add_connection(
             topic, kind, msgdef=definition, rihs01=digest or _NoDigest(), offered_qos_profiles=qos
         )
@@ -54,9 +57,8 @@ class BagWriter:
         """A message of `ros_messages`, received at `time`."""
         kind, types = message.__msgtype__, standard_types()
         if topic not in self._own:
-            definition = types.generate_msgdef(kind, ros_version=2)[0]
             qos = LATCH if topic == "/tf_static" else ()
-            self._own[topic] = self.connect(topic, kind, definition, types.hash_rihs01(kind), qos)
+            self._own[topic] = self.connect(topic, kind, "", types.hash_rihs01(kind), qos)
         self.write_raw(self._own[topic], time, types.serialize_cdr(message, kind))
 
 
@@ -72,5 +74,7 @@ def write_bag(path: Path, storage: str = STORAGES[0]) -> Iterator[BagWriter]:
                     database.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;")
                     database.executescript("PRAGMA page_size=65536; VACUUM;")
                 yield BagWriter(writer)
+                if database:
+                    database.execute("DELETE FROM message_definitions WHERE encoded_message_definition = ''")
         except sqlite3.OperationalError as error:
             raise OSError(str(error)) from error

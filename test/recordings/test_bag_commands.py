@@ -10,6 +10,7 @@ import pytest
 import recorded
 from rosbags import rosbag1, rosbag2
 from rosbags.convert.converter import LATCH
+from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability, QosReliability
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
@@ -18,7 +19,7 @@ from depth_sr_ros.frames.messages import Frame
 from depth_sr_ros.frames.pipeline import Pipeline
 from depth_sr_ros.frames.transforms import rigid
 from depth_sr_ros.recordings import ros_messages
-from depth_sr_ros.recordings.bag_writer import write_bag
+from depth_sr_ros.recordings.bag_writer import UriSafePath, write_bag
 
 KITTI_PRESET = Path(__file__).parents[2] / "config/kitti.yaml"
 
@@ -88,6 +89,8 @@ def test_a_humble_bag_without_definitions_under_an_awkward_name(depth_sr, tmp_pa
         database.executescript("UPDATE schema SET schema_version = 3; DROP TABLE message_definitions;")
     depth_sr("denoise --method fast", source, "-o", "out #2")
     assert len(recorded.messages(tmp_path / "out #2", "/denoise/depth")) == 4
+    with AnyReader([UriSafePath(tmp_path / "out #2")]) as other_tool:
+        assert {other_tool.deserialize(data, c.msgtype).width for c, _, data in other_tool.messages()} == {64}
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out #2", source.name]
 
 
