@@ -10,18 +10,21 @@ from numpy.typing import ArrayLike
 from depth_sr_ros.core import inputs, methods, motion, safety
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.grids import resize_nearest
+from depth_sr_ros.core.holes import fill_nearest
 from depth_sr_ros.core.methods.restoration import Burst
 from depth_sr_ros.core.noise import Noise, measure
 from depth_sr_ros.core.options import TaskOptions
 from depth_sr_ros.core.parallel import kernel, use_threads
-from depth_sr_ros.core.types import Array, Enhanced
+from depth_sr_ros.core.types import Array, Enhanced, Shape
 
 MAX_FRAMES = 64
 _MAX_SAMPLES = 2 * inputs.MAX_PIXELS
 _LEAST_NOISE = 0.002
 """As a share of the depth. Clean frames still disagree by this much, through aliasing and imperfect registration."""
 _AGREEMENT = 3.0
-"""A sample this many noise deviations outside the range of the last frame's neighbours shows something that moved."""
+"""Noise deviations by which a sample may miss the last frame."""
+_ALIASING = 0.25
+"""The share of the depth range around it by which it may miss as well: that is the detail it adds."""
 
 
 def measure_noise(readings: inputs.Readings) -> Noise:
@@ -70,26 +73,35 @@ def _fill_holes(landed: Array, last: Array, merged: Array) -> None:
 
 
 @kernel
-def _collect(landed: Array, low: Array, high: Array, down: float, across: float, samples: Array, count: int) -> int:
-    """Append to `samples`, in output pixels, those of `landed` that lie between `low` and `high`."""
-    rows, columns = low.shape
+def _collect(landed: Array, reference: Array, margins: Array, down: float, across: float, samples: Array) -> int:
+    """Write to `samples`, in output pixels, those of `landed` within their pixel's margin of `reference`.
+
+    `reference` has a border of one pixel, so that interpolating it needs no special case.
+    """
+    (rows, columns), count, half = margins.shape, 0, np.float32(0.5)
     for i in range(landed.shape[1]):
-        u, v, z = landed[0, i] + 0.5, landed[1, i] + 0.5, landed[2, i]
-        if 0 <= u < columns and 0 <= v < rows and low[int(v), int(u)] <= z <= high[int(v), int(u)]:
-            samples[count, 0], samples[count, 1], samples[count, 2] = u * across - 0.5, v * down - 0.5, z
-            count += 1
+        u, v, z = landed[0, i] + half, landed[1, i] + half, landed[2, i]
+        if 0 <= u < columns and 0 <= v < rows:
+            left, top = np.uint32(u + half), np.uint32(v + half)
+            a, b = u + half - np.float32(left), v + half - np.float32(top)
+            upper = reference[top, left] + a * (reference[top, left + 1] - reference[top, left])
+            lower = reference[top + 1, left] + a * (reference[top + 1, left + 1] - reference[top + 1, left])
+            if abs(upper + b * (lower - upper) - z) <= margins[np.uint32(v), np.uint32(u)]:
+                samples[count, 0], samples[count, 1], samples[count, 2] = u * across - half, v * down - half, z
+                count += 1
     return count
 
 
-def _agreeing_samples(merged: Array, landings: Sequence[Array], noise: Noise, shape: tuple[int, int]) -> Array:
-    holes, near = np.isnan(merged), np.ones((3, 3), np.uint8)
-    margin = np.float32(_AGREEMENT) * noise.at(merged)
-    low = cv2.erode(np.where(holes, np.float32(np.inf), merged), near) - margin
-    high = cv2.dilate(np.where(holes, np.float32(0), merged), near) + margin
-    low[holes] = np.inf
+def _agreeing_samples(merged: Array, landings: Sequence[Array], noise: Noise, shape: Shape) -> Array:
+    """The samples that the last frame bears out. The others show something that has moved since."""
+    filled = fill_nearest(merged)
+    relief = cv2.morphologyEx(filled, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    margins = _AGREEMENT * noise.at(merged) + _ALIASING * relief
+    margins[np.isnan(merged)] = -1
+    reference, scales = cv2.copyMakeBorder(filled, 1, 1, 1, 1, cv2.BORDER_REPLICATE), np.float32(shape) / merged.shape
     samples, count = np.empty((len(landings) * merged.size, 3), np.float32), 0
     for landed in landings:
-        count = _collect(landed, low, high, shape[0] / merged.shape[0], shape[1] / merged.shape[1], samples, count)
+        count += _collect(landed, reference, margins, *scales.astype(np.float32), samples[count:])
     return samples[:count]
 
 

@@ -24,6 +24,8 @@ _SLACK = 0.25
 _EXPECTED = np.array([10.0, 0.5, 0.5] * 2)
 """Pixels by which a shift, and then a stretch or turn at the border, is expected to move the image."""
 _LEAST_AGREEMENT = 0.6
+_MOST_DEPTH_CHANGE = 0.2
+"""A share of the mean depth. With more, any plane could pass for any other."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def build_pyramid(depth: Array, noise: float) -> Pyramid:
 
 @kernel
 def _linearise(moving: Array, fixed: Array, motion: Array, stride: int, noise: float, rows: Array) -> tuple[int, float]:
-    """Fill `rows` with robustly weighted equations for a step in `motion`. Returns their count and the share that fit."""
+    """Fill `rows` with robustly weighted equations for a step in `motion`. Returns how many, and what share fit."""
     height, width = fixed.shape[:2]
     count = agreeing = 0
     for y in range(0, moving.shape[0], stride):
@@ -71,7 +73,11 @@ def _linearise(moving: Array, fixed: Array, motion: Array, stride: int, noise: f
             variance = noise * noise + _SLACK * _SLACK * (across * across + down * down)
             weight = 1 / np.sqrt(variance + 0.25 * error * error)
             for axis, slope in enumerate((across * weight, down * weight, -weight)):
-                rows[count, 3 * axis], rows[count, 3 * axis + 1], rows[count, 3 * axis + 2] = slope * x, slope * y, slope
+                rows[count, 3 * axis], rows[count, 3 * axis + 1], rows[count, 3 * axis + 2] = (
+                    slope * x,
+                    slope * y,
+                    slope,
+                )
             rows[count, 9] = error * weight
             agreeing += error * error < 6 * variance
             count += 1
@@ -103,6 +109,10 @@ def register(moving: Pyramid, fixed: Pyramid) -> Array | None:
         if level:
             motion *= (1, 1, 2, 1, 1, 2, 0.5, 0.5, 1)
     if not count or agreement < _LEAST_AGREEMENT:
+        return None
+    height, width, _ = source.shape
+    change = np.abs(np.array([(0, 0, 1), (width, 0, 1), (0, height, 1), (width, height, 1)]) @ motion[6:]).max()
+    if change > _MOST_DEPTH_CHANGE * np.nanmean(source[::stride, ::stride, 0]):
         return None
     matrix = np.eye(4)
     matrix[:3, (0, 1, 3)] = motion.reshape(3, 3)

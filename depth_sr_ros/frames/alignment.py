@@ -28,8 +28,6 @@ class View:
     calibration: Calibration
     frame_id: str
     stamp: int
-    moment: int
-    """The time whose view this is. It differs from `stamp` for a scan that was moved to its image's exposure."""
 
 
 def require(calibration: Calibration, advice: str = "") -> Camera:
@@ -55,8 +53,7 @@ def _read_depth_view(frame: Frame, config: Config) -> View:
     depth = images.read_depth(frame.depth, config["depth_unit"])
     confidence = None if frame.confidence is None else images.read_confidence(frame.confidence)
     confidence = inputs.read_confidence(confidence, depth.shape)
-    frame_id, stamp = origin(frame.depth)
-    return View(depth, None, confidence, calibrate("depth", frame.depth_info, depth, config), frame_id, stamp, stamp)
+    return View(depth, None, confidence, calibrate("depth", frame.depth_info, depth, config), *origin(frame.depth))
 
 
 def _only_resized(view: View, color: Array, calibration: Calibration, registered: bool) -> bool:
@@ -99,4 +96,4 @@ def align(frame: Frame, config: Config, lookup: Lookup) -> View:
     sparse = config.task == "complete"
     grid = target if sparse else registration.grid_for(source, target)
     depth, confidence = registration.register(view.depth, view.confidence, source, transform, grid, sparse=sparse)
-    return View(depth, color, confidence, target, color_frame, view.stamp, view.moment)
+    return View(depth, color, confidence, target, color_frame, view.stamp)

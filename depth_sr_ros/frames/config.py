@@ -40,7 +40,7 @@ _BY_TASK = {
         **_SINGLE_FRAME,
         "input": Spec("points", "Where the samples come from", choices=("points", "depth")),
         "sweeps": Spec(1, "Scans to accumulate, following the sensor's motion in fixed_frame", "scans", (1, 20)),
-        "deskew": Spec(True, "Undo the motion during a scan, and between scan and image, where TF gives it"),
+        "deskew": Spec(True, "Undo the motion in fixed_frame during a scan that has per-point times"),
     },
     "denoise": _SINGLE_FRAME,
     "inpaint": _SINGLE_FRAME,

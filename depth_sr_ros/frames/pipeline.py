@@ -84,7 +84,7 @@ class Pipeline:
         try:
             # A camera that stands still maps each pixel to itself, whatever its calibration.
             camera = require(view.calibration) if config["fixed_frame"] else Camera.pinhole(shape, 1024, 1024, 0, 0)
-            pose = transforms.pose(self._lookup, config["fixed_frame"], view.frame_id, view.moment)
+            pose = transforms.pose(self._lookup, config["fixed_frame"], view.frame_id, view.stamp)
         except (MissingCalibration, MissingTransform) as error:
             notes.append(f"temporal is on but has no effect: {error}")
         else:

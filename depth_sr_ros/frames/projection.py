@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
+import cv2
 import numpy as np
 
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.inputs import size_text
 from depth_sr_ros.core.parallel import in_bands, inline, kernel
 from depth_sr_ros.core.types import Array, Shape
 from depth_sr_ros.frames.camera import Camera, Lens, lens, rays, to_pixels
@@ -78,3 +81,13 @@ def reproject(depth: Array, source: Camera, transform: Array, target: Camera) ->
     landed = np.empty((3, *depth.shape), np.float32)
     in_bands(_reproject, depth.shape[0], depth, rays(source), matrix.ravel(), lens(target), landed)
     return landed
+
+
+def sample(image: Array, landed: Array) -> Array:
+    """`image` interpolated where each pixel landed, and 0 where it missed. `landed` loses its NaN positions."""
+    largest = max(image.shape[:2], landed.shape[1:], key=max)
+    if max(largest) >= 2**15 - 1:
+        raise InputError(f"an image is {size_text(largest)}: to be warped, each side must be under 32767 pixels")
+    for positions in landed[:2]:
+        cv2.patchNaNs(positions, -2)
+    return cv2.remap(image, landed[0], landed[1], cv2.INTER_LINEAR)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from depth_sr_ros.core.types import Array
 from depth_sr_ros.frames import transforms
 from depth_sr_ros.frames.alignment import View, calibrate, guide, require
 from depth_sr_ros.frames.camera import Camera
@@ -12,10 +13,6 @@ from depth_sr_ros.frames.messages import Cloud, Frame, origin
 from depth_sr_ros.frames.projection import project, scatter
 from depth_sr_ros.frames.sweeps import Sweep, SweepWindow, deskew
 from depth_sr_ros.frames.transforms import Lookup
-from depth_sr_ros.core.types import Array
-
-_SAME_CLOCK = 1_000_000_000
-"""Nanoseconds. An image stamped farther from its scan is on another clock, and taken to be of the same moment."""
 
 
 def _is_skewed(cloud: Cloud, config: Config) -> bool:
@@ -30,30 +27,29 @@ class ScanProjector:
         """The frame's scan as its camera sees it. What had to be left undone is added to `notes`."""
         cloud, color = read_cloud(frame.points), guide(frame, config)
         camera = require(calibrate("color", frame.color_info, color, config))
-        frame_id, exposure = origin(frame.color)
-        frame_id = frame_id or origin(frame.color_info)[0]
+        frame_id = origin(frame.color)[0] or origin(frame.color_info)[0]
         to_camera = transforms.between(self._lookup, frame_id, cloud.frame_id, cloud.stamp)
-        timed = config["deskew"] and color is not None and abs(exposure - cloud.stamp) < _SAME_CLOCK
-        moment, landings = exposure if timed else cloud.stamp, None
-        wanted = ["sweeps"] * (config["sweeps"] > 1) + ["deskew"] * _is_skewed(cloud, config)
-        if wanted or moment != cloud.stamp:
-            try:
-                landings = self._follow_motion(cloud, camera, frame_id, moment, config)
-            except MissingTransform as error:
-                notes += [f"{name} is on but has no effect: {error}" for name in wanted]
-        if landings is None:
-            moment, landings = cloud.stamp, [project(cloud.points, to_camera, camera)]
-        return View(scatter(landings, camera.shape), color, None, camera, frame_id, cloud.stamp, moment)
+        try:
+            landings = self._follow_motion(cloud, to_camera, camera, config)
+        except MissingTransform as error:
+            wanted = ["sweeps"] * (config["sweeps"] > 1) + ["deskew"] * _is_skewed(cloud, config)
+            notes += [f"{name} is on but has no effect: {error}" for name in wanted]
+            landings = [project(cloud.points, to_camera, camera)]
+        return View(scatter(landings, camera.shape), color, None, camera, frame_id, cloud.stamp)
 
-    def _follow_motion(self, cloud: Cloud, camera: Camera, frame_id: str, moment: int, config: Config) -> list[Array]:
-        def pose(stamp: int) -> Array:
+    def _follow_motion(self, cloud: Cloud, to_camera: Array, camera: Camera, config: Config) -> list[Array]:
+        """Project the scan, and those before it, as the scene was at its stamp: the stamp that the output carries."""
+
+        def pose(seconds: float) -> Array:
+            stamp = cloud.stamp + round(seconds * 1e9)
             return transforms.pose(self._lookup, config["fixed_frame"], cloud.frame_id, stamp)
 
-        from_fixed = np.linalg.inv(pose(moment))
-        from_fixed = transforms.between(self._lookup, frame_id, cloud.frame_id, moment) @ from_fixed
-        if cloud.times is not None and _is_skewed(cloud, config):
-            first, last = (pose(cloud.stamp + round(time * 1e9)) for time in (cloud.times.min(), cloud.times.max()))
+        skewed = _is_skewed(cloud, config)
+        if config["sweeps"] == 1 and not skewed:
+            return [project(cloud.points, to_camera, camera)]
+        now = pose(0)
+        sweep = Sweep(cloud.points, now)
+        if skewed and cloud.times is not None:
+            first, last = pose(cloud.times.min()), pose(cloud.times.max())
             sweep = Sweep(deskew(cloud.points, cloud.times, np.linalg.solve(first, last)), first)
-        else:
-            sweep = Sweep(cloud.points, pose(cloud.stamp))
-        return self._window.accumulate(sweep, config["sweeps"], from_fixed, camera)
+        return self._window.accumulate(sweep, config["sweeps"], to_camera @ np.linalg.inv(now), camera)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from depth_sr_ros.core.parallel import inline, kernel
+from depth_sr_ros.core.parallel import kernel
 from depth_sr_ros.core.types import Array
 from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.clouds import MAX_POINTS
@@ -14,7 +14,7 @@ from depth_sr_ros.frames.projection import pixel_at, project
 
 _STRIP = np.radians(0.4)
 """The width of the image strips in which old and new returns are compared: a scanner's widest step along a ring."""
-_AGREEMENT = 0.03
+_AGREEMENT = 0.05
 """Depths that differ by a smaller share are one surface."""
 
 
@@ -59,28 +59,18 @@ def _index_strips(landed: Array, shape: tuple[int, int], width: int) -> tuple[Ar
 
 
 @kernel
-def _remove_contradicted(
-    landed: Array, inverse: Array, around: Array, shape: tuple[int, int], width: int, T, mode
-) -> None:
+def _remove_contradicted(landed: Array, inverse: Array, around: Array, shape: tuple[int, int], width: int) -> None:
+    """Drop old returns that lie in front of both new rings around them (gone), or behind both (hidden)."""
     for i in range(landed.shape[1]):
         y, x = pixel_at(landed[0, i], landed[1, i], shape)
         if y < 0:
             continue
-        strip, z = x // width, landed[2, i]
+        strip = x // width
         above, below = around[0, y, strip], around[1, y, strip]
-        if above < 0 or below < 0:
-            if mode & 8:
+        if above >= 0 and below >= 0:
+            upper, lower = inverse[above, strip] * landed[2, i], inverse[below, strip] * landed[2, i]
+            if min(upper, lower) > 1 + _AGREEMENT or max(upper, lower) < 1 - _AGREEMENT:
                 landed[0, i] = np.nan
-            continue
-        upper, lower = inverse[above, strip] * z, inverse[below, strip] * z
-        between = upper + (lower - upper) * (y - above) / max(below - above, 1)
-        if min(abs(upper - 1), abs(lower - 1), abs(between - 1)) > T:
-            kind = 1 if min(upper, lower) > 1 else 2 if max(upper, lower) < 1 else 4
-            if mode & kind:
-                landed[0, i] = np.nan
-
-
-MODE = 7
 
 
 @dataclass(frozen=True)
@@ -104,7 +94,7 @@ class SweepWindow:
             inverse, around = _index_strips(landings[0], camera.shape, width)
             for earlier in self._earlier:
                 landings.append(project(earlier.points, from_fixed @ earlier.pose, camera))
-                _remove_contradicted(landings[-1], inverse, around, camera.shape, width, _AGREEMENT, MODE)
+                _remove_contradicted(landings[-1], inverse, around, camera.shape, width)
         self._earlier.append(sweep)
         while len(self._earlier) >= count or sum(len(kept.points) for kept in self._earlier) > MAX_POINTS:
             self._earlier.popleft()

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from depth_sr_ros.core.parallel import in_bands, inline, kernel
+from depth_sr_ros.core.parallel import in_bands, kernel
 from depth_sr_ros.core.safety import ESTIMATED
 from depth_sr_ros.core.types import Array, Enhanced
 from depth_sr_ros.frames.camera import Camera
-from depth_sr_ros.frames.projection import reproject
+from depth_sr_ros.frames.projection import reproject, sample
 
 _GATE_DEVIATIONS = 4.0
 _GATE_LIMITS = (0.01, 0.15)
@@ -21,50 +21,13 @@ _PROBES = 48
 _LEAST_PROBES = 24
 
 
-@inline
-def _band(depth: float) -> int:
-    return (np.float32(depth).view(np.int32) >> _BAND_SHIFT) & (_BANDS - 1)
-
-
-@inline
-def _recall(history: Array, u: float, v: float, z: float, gate: float) -> tuple[float, float]:
-    """The weight of the history at a position, and its weighted excess over `z`, from neighbours within `gate`."""
-    rows, columns = history.shape[:2]
-    zero, one = np.float32(0), np.float32(1)
-    weight = excess = zero
-    if -0.5 <= u <= columns - 0.5 and -0.5 <= v <= rows - 0.5:
-        left, top = np.uint32(max(u, zero)), np.uint32(max(v, zero))
-        right, bottom = np.uint32(min(left + 1, columns - 1)), np.uint32(min(top + 1, rows - 1))
-        a, b = max(u, zero) - np.float32(left), max(v, zero) - np.float32(top)
-        corners = (
-            (top, left, (one - a) * (one - b)),
-            (top, right, a * (one - b)),
-            (bottom, left, (one - a) * b),
-            (bottom, right, a * b),
-        )
-        for y, x, share in corners:
-            change = history[y, x, 0] - z
-            trusted = share * history[y, x, 1] if abs(change) <= gate else zero
-            weight, excess = weight + trusted, excess + trusted * change
-    return weight, excess
-
-
-@kernel
-def _probe(history: Array, landed: Array, changes: Array, bands: Array) -> None:
-    """The relative change since the last frame, and the band of depth, on a coarse grid."""
-    for i in range(changes.shape[0]):
-        for j in range(changes.shape[1]):
-            y, x = i * landed.shape[1] // changes.shape[0], j * landed.shape[2] // changes.shape[1]
-            z = landed[2, y, x]
-            weight, excess = _recall(history, landed[0, y, x], landed[1, y, x], z, _GATE_LIMITS[1] * z)
-            changes[i, j], bands[i, j] = excess / (weight * z), _band(z)
-
-
-def _gates(history: Array, landed: Array) -> Array:
+def _gates(recalled: Array, expected: Array) -> Array:
     """For each band of depth, the largest relative change that is noise."""
-    shape = min(_PROBES, landed.shape[1]), min(_PROBES, landed.shape[2])
-    changes, bands = np.empty(shape, np.float32), np.empty(shape, np.int32)
-    _probe(history, landed, changes, bands)
+    grid = tuple(slice(None, None, max(1, length // _PROBES)) for length in expected.shape)
+    with np.errstate(all="ignore"):
+        changes = recalled[grid][:, :, 0] / (recalled[grid][:, :, 1] * expected[grid]) - 1
+    changes[np.abs(changes) > _GATE_LIMITS[1]] = np.nan
+    bands = expected.view(np.int32)[grid] >> _BAND_SHIFT
     # Motion changes neighbours alike, so their difference holds noise alone, however much of the scene moves.
     scatter = np.abs(np.diff(changes)).ravel()
     scatter, bands = scatter[~np.isnan(scatter)], bands[:, 1:].ravel()[~np.isnan(scatter)]
@@ -77,32 +40,30 @@ def _gates(history: Array, landed: Array) -> Array:
 
 @kernel
 def _blend(
-    start: int,
-    stop: int,
-    history: Array,
-    landed: Array,
-    gates: Array,
-    keep: float,
-    depth: Array,
-    confidence: Array,
-    updated: Array,
+    start: int, stop: int, expected: Array, gates: Array, keep: float, result: Array, trusts: Array, history: Array
 ) -> None:
+    """Mix the warped `history` into `result` where they agree, and leave the new history in its place."""
+    zero, limits = np.float32(0), np.empty(result.shape[1], np.float32)
     for y in range(start, stop):
-        for x in range(depth.shape[1]):
-            value, trust, z = depth[y, x], confidence[y, x], landed[2, y, x]
-            weight, excess = _recall(history, landed[0, y, x], landed[1, y, x], z, gates[_band(z)] * z)
-            if weight > 0:
-                value += value * excess / ((weight + trust) * z)
-                depth[y, x], confidence[y, x] = value, min(trust, np.float32(ESTIMATED))
-            known = value > 0 and value < np.inf
-            updated[y, x, 0] = value if known else np.float32(0)
-            updated[y, x, 1] = keep * (weight + trust) if known else np.float32(0)
+        depth, confidence, past, zs = result[y], trusts[y], history[y].ravel(), expected[y]
+        bits = zs.view(np.uint32)
+        for x in range(depth.size):
+            limits[x] = gates[np.uint32(bits[x] >> _BAND_SHIFT) & np.uint32(_BANDS - 1)]
+        for x in range(depth.size):
+            value, trust, weight = depth[x], confidence[x], past[2 * x + 1]
+            change = past[2 * x] / (weight * zs[x]) - np.float32(1)
+            agrees = abs(change) <= limits[x]
+            value = value + value * change * weight / (weight + trust) if agrees else value
+            depth[x], confidence[x] = value, min(trust, np.float32(ESTIMATED)) if agrees else trust
+            known = (value > 0) & (value < np.inf)
+            weight = keep * (weight + trust if agrees else trust)
+            past[2 * x], past[2 * x + 1] = weight * value if known else zero, weight if known else zero
 
 
 @dataclass(frozen=True)
 class _History:
     pixels: Array
-    """Depth and its weight on the last axis, both 0 on holes."""
+    """Weighted depth and its weight on the last axis, both 0 on holes."""
     camera: Camera
     pose: Array
 
@@ -117,7 +78,7 @@ class TemporalFilter:
         """Filter `result` in place. `pose` takes the camera's frame to the fixed one."""
         history = self._history or _History(np.zeros((1, 1, 2), np.float32), camera, pose)
         landed = reproject(result.depth, camera, np.linalg.solve(history.pose, pose), history.camera)
-        gates, keep = _gates(history.pixels, landed), np.float32(frames / (frames + 1))
-        updated = np.empty((*camera.shape, 2), np.float32)
-        in_bands(_blend, len(updated), history.pixels, landed, gates, keep, result.depth, result.confidence, updated)
+        updated, keep = sample(history.pixels, landed), np.float32(frames / (frames + 1))
+        gates = _gates(updated, landed[2])
+        in_bands(_blend, len(updated), landed[2], gates, keep, result.depth, result.confidence, updated)
         self._history = _History(updated, camera, pose)

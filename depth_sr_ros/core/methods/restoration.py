@@ -43,7 +43,10 @@ def _splat_misfit(samples: Array, blurred: Array, knee: float, pull: Array, weig
     rows, columns = blurred.shape
     zero, one = np.float32(0), np.float32(1)
     for i in range(len(samples)):
-        u, v = min(max(samples[i, 0], zero), np.float32(columns - 1)), min(max(samples[i, 1], zero), np.float32(rows - 1))
+        u, v = (
+            min(max(samples[i, 0], zero), np.float32(columns - 1)),
+            min(max(samples[i, 1], zero), np.float32(rows - 1)),
+        )
         left, top = np.uint32(u), np.uint32(v)
         right, bottom = np.uint32(min(left + 1, columns - 1)), np.uint32(min(top + 1, rows - 1))
         a, b = u - np.float32(left), v - np.float32(top)
@@ -81,7 +84,13 @@ def _add_neighbours(image: Array, y: int, weights: Array, knee: float, slope: Ar
 
 @kernel
 def _step(
-    start: int, stop: int, ahead: Array, fit: tuple[Array, Array], prior: tuple[Array, float], momentum: float, depth: Array
+    start: int,
+    stop: int,
+    ahead: Array,
+    fit: tuple[Array, Array],
+    prior: tuple[Array, float],
+    momentum: float,
+    depth: Array,
 ) -> None:
     """One Nesterov step from `ahead`, scaled by each pixel's curvature. The next `ahead` replaces the fit's slopes."""
     (slopes, density), (weights, knee) = fit, prior
@@ -106,7 +115,7 @@ class Prior:
 
     @classmethod
     def of(cls, strength: float, reach: int, decay: float, knee: float, diagonals: bool = True) -> "Prior":
-        """Farsiu's weights, `decay` to the power of the city-block distance, scaled so that `reach` keeps `strength`."""
+        """Farsiu's weights, `decay` to the power of the city-block distance, scaled to `strength` at any `reach`."""
         across, down = np.abs(np.mgrid[-reach : reach + 1, -reach : reach + 1])
         weights = decay ** (across + down) * (across + down > 0) * (diagonals | (across * down == 0))
         return cls(strength * weights / (weights * np.hypot(across, down)).sum(), knee)

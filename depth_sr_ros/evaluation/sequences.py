@@ -1,0 +1,289 @@
+"""Measures what uses time, and what the frames layer costs: `python -m depth_sr_ros.evaluation.sequences`."""
+
+import os
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.util import find_spec
+from itertools import pairwise
+from pathlib import Path
+from statistics import fmean, median
+from time import perf_counter
+from typing import Any
+
+import cv2
+import numpy as np
+
+from depth_sr_ros.core import methods
+from depth_sr_ros.core.errors import InputError, unknown_name
+from depth_sr_ros.core.fusion import fuse
+from depth_sr_ros.core.grids import resize_nearest
+from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core.types import Array
+from depth_sr_ros.evaluation import datasets, metrics
+from depth_sr_ros.evaluation.benchmark import timed, unit_time
+from depth_sr_ros.evaluation.cases import CASES
+from depth_sr_ros.evaluation.rings import thin_rings
+from depth_sr_ros.frames.camera import Camera, rays
+from depth_sr_ros.frames.config import Config
+from depth_sr_ros.frames.images import encode_depth
+from depth_sr_ros.frames.messages import Cloud, Frame, Picture
+from depth_sr_ros.frames.output import Output
+from depth_sr_ros.frames.pipeline import Pipeline, warm_up
+from depth_sr_ros.frames.projection import reproject
+from depth_sr_ros.frames.transforms import rigid
+from depth_sr_ros.recordings import kitti
+from depth_sr_ros.recordings.folders import read_recordings
+from depth_sr_ros.recordings.images import read_depth
+from depth_sr_ros.recordings.shots import Recording
+from depth_sr_ros.recordings.transform_tree import TransformTree
+
+_VGA = (480, 640)
+_SAME_SURFACE = 0.05
+"""Two frames that differ by a larger share of the depth show different surfaces there: an edge. Edges count
+for this much in the mean with edges, and not at all in the mean on surfaces."""
+_KITTI_CROP = np.s_[23:375, 13:1229]
+"""The part of camera 2's image that KITTI's completion benchmark keeps."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str
+    at_most: float | None = None
+    at_least: float | None = None
+
+    def __str__(self) -> str:
+        line = f"{self.name:<58} {self.value:>9.3f} {self.unit:<3}"
+        if self.at_most is not None:
+            return f"{line} at most {self.at_most:.4g}: {'met' if self.value <= self.at_most else 'MISSED'}"
+        if self.at_least is not None:
+            return f"{line} at least {self.at_least:.4g}: {'met' if self.value >= self.at_least else 'MISSED'}"
+        return line.rstrip()
+
+
+def bursts(data: Path) -> Iterator[Figure]:
+    """`burst_x4`, and the same with one frame taken from the next scene."""
+    case = CASES["burst_x4"]
+    scenes = datasets.load(data, case.dataset)
+    problems = [case.degrade(scene, np.random.default_rng([0, i])) for i, scene in enumerate(scenes)]
+    for method, limit in (("robust", 5.0), ("shift_add", 1.0)):
+        clean, spoilt, times = [], [], []
+        for problem, other in zip(problems, [*problems[1:], problems[0]], strict=True):
+            frames, shape = list(problem.depth), problem.truth.shape
+            result, seconds = timed(lambda: fuse(frames, method=method).depth)  # noqa: B023
+            times.append(seconds / problem.truth.size)
+            frames[3] = resize_nearest(other.depth[0], frames[3].shape)
+            for scores, depth in ((clean, result), (spoilt, fuse(frames, method=method).depth)):
+                scores.append(metrics.score(depth, problem.truth, peak=255, ssim=False).psnr)
+        yield Figure(f"{method}: burst_x4", fmean(clean), "dB", at_least=38.5)
+        yield Figure(f"{method}: lost to one unrelated frame", fmean(clean) - fmean(spoilt), "dB", at_most=0.5)
+        yield Figure(f"{method}: time", median(times) * np.prod(shape) / unit_time(shape), "J", at_most=limit)
+
+
+def _run(task: str, values: dict[str, Any], frames: Iterable[Frame], tree: TransformTree) -> list[Output]:
+    pipeline = Pipeline(Config(task, values), tree.lookup)
+    outputs = [pipeline.process(frame) for frame in frames]
+    if notes := {note for output in outputs for note in output.notes}:
+        raise InputError("; ".join(notes))
+    return outputs
+
+
+def still_scene(data: Path) -> Iterator[Figure]:
+    """The motorcycle under noise of 1% of the depth. A box stands in front of it for five frames, then moves on."""
+    scene, random = datasets.motorcycle().resized((240, 320)), np.random.default_rng(0)
+    truth, box = fill_nearest(scene.truth), np.s_[80:160, 100:180]
+    boxed = truth.copy()
+    boxed[box] *= 0.9
+    for task in methods.TASKS[:4]:
+        shape = (60, 80) if task == "upsample" else truth.shape
+        seen = random.random(shape) < (0.1 if task == "complete" else 1)
+        depths = [resize_nearest(depth, shape) * seen for depth in [truth] * 30 + [boxed] * 5 + [truth]]
+        frames = [Frame(depth * random.normal(1, 0.01, shape), scene.color) for depth in depths]
+        plain, filtered = (
+            np.stack([output.depth for output in _run(task, values, frames, TransformTree())])
+            for values in ({}, {"temporal": True, "fixed_frame": ""})
+        )
+        before, after = (np.nanmean(stack[10:30].std(axis=0)) for stack in (plain, filtered))
+        yield Figure(f"{task}: flicker left, as deviation over time", 100 * after / before, "%", at_most=40)
+        trail = np.nanmean((plain[-1] - filtered[-1])[box] / (truth - boxed)[box])
+        yield Figure(f"{task}: trail one frame after the box left, of its height", 100 * trail, "%")
+
+
+def _camera_path(recording: Recording) -> TransformTree:
+    tree, path = TransformTree(), recording.trajectory
+    if path is None:
+        raise InputError(f"{recording.shots[0].path} has no poses: lay the data out as docs/time.md shows")
+    tree.set_moving("odom", "camera", list(zip(path.stamps.tolist(), path.poses, strict=True)))
+    return tree
+
+
+def inconsistency(depths: Sequence[Array], poses: Sequence[Array], camera: Camera) -> dict[str, float]:
+    """Three measures of the difference in millimetres between each frame and the one before, moved by the poses."""
+    measures = []
+    for (before, pose_before), (depth, pose) in pairwise(zip(depths, poses, strict=True)):
+        columns, rows, expected = reproject(depth, camera, np.linalg.solve(pose_before, pose), camera)
+        earlier = np.where(before > 0, before, np.float32(np.nan))
+        found = cv2.remap(earlier, *np.nan_to_num([columns, rows], nan=-2), cv2.INTER_LINEAR, borderValue=np.nan)
+        both = ~np.isnan(found + expected)
+        error, limit = np.abs(found - expected)[both], _SAME_SURFACE * expected[both]
+        measures.append([np.median(error), error[error < limit].mean(), np.minimum(error, limit).mean()])
+    return dict(zip(("median", "mean on surfaces", "mean with edges"), 1000 * np.mean(measures, axis=0), strict=True))
+
+
+def librealsense_temporal(depths: Iterable[Array], camera: Camera) -> list[Array]:
+    """librealsense's temporal filter at its defaults, fed millimetres through its software device."""
+    import pyrealsense2 as rs
+
+    device, stream, intrinsics = rs.software_device(), rs.video_stream(), rs.intrinsics()
+    intrinsics.height, intrinsics.width = stream.height, stream.width = camera.shape
+    intrinsics.fx, intrinsics.fy, intrinsics.ppx, intrinsics.ppy = camera.fx, camera.fy, camera.cx, camera.cy
+    stream.type, stream.fmt, stream.bpp, stream.fps, stream.intrinsics = (
+        rs.stream.depth,
+        rs.format.z16,
+        2,
+        30,
+        intrinsics,
+    )
+    sensor, queue, smoother = device.add_sensor("depth"), rs.frame_queue(), rs.temporal_filter()
+    profile = sensor.add_video_stream(stream)
+    sensor.add_read_only_option(rs.option.depth_units, 0.001)
+    sensor.open(profile)
+    sensor.start(queue)
+    results = []
+    for number, depth in enumerate(depths):
+        frame = rs.software_video_frame()
+        frame.pixels, frame.bpp, frame.stride = encode_depth(depth, "16UC1"), 2, 2 * camera.shape[1]
+        frame.frame_number, frame.timestamp, frame.depth_units = number, number * 1000 / 30, 0.001
+        frame.profile = profile.as_video_stream_profile()
+        sensor.on_video_frame(frame)
+        results.append(np.asarray(smoother.process(queue.wait_for_frame()).get_data()) * np.float32(0.001))
+    sensor.stop()
+    sensor.close()
+    return results
+
+
+def moving_camera(data: Path) -> Iterator[Figure]:
+    """TUM's fr1/rpy, denoised, with its motion-capture poses."""
+    recording = read_recordings(data / "recordings" / "tum_fr1_rpy")[0]
+    tree, camera = _camera_path(recording), recording.shots[0].camera(_VGA)
+    assert camera is not None
+    stamps = [shot.stamp or 0 for shot in recording.shots]
+    frames = [
+        Frame(Picture(shot.depth(), "", "camera", stamp), shot.color(), depth_info=camera)
+        for shot, stamp in zip(recording.shots, stamps, strict=True)
+    ]
+    plain, filtered = ([out.depth for out in _run("denoise", {"temporal": on}, frames, tree)] for on in (False, True))
+    measure = partial(inconsistency, poses=[tree.lookup("odom", "camera", stamp) for stamp in stamps], camera=camera)
+    before, after = measure(plain), measure(filtered)
+    peer = measure(librealsense_temporal(plain, camera)) if find_spec("pyrealsense2") else {}
+    for name in before:
+        yield Figure(f"{name}: no filter", before[name], "mm")
+        yield Figure(f"{name}: temporal", after[name], "mm", at_most=before[name] / 2)
+        if peer:
+            yield Figure(f"{name}: librealsense, which ours must beat", peer[name], "mm", at_least=after[name])
+
+
+def kitti_stream(data: Path, keep_every: int) -> tuple[list[Frame], TransformTree]:
+    drive = read_recordings(data / "recordings" / "kitti_raw")[0]
+    tree, frames = _camera_path(drive), []
+    for shot in drive.shots:
+        points, color = thin_rings(shot.points(), keep_every), shot.color()
+        assert color is not None and shot.scan_to_camera is not None  # noqa: PT018
+        tree.set_static("camera", "scanner", shot.scan_to_camera)
+        scan = Cloud(points, "scanner", shot.stamp or 0, kitti.point_times(points, shot.sweep))
+        picture = Picture(color, "", "camera", shot.color_stamp or 0)
+        frames.append(Frame(points=scan, color=picture, color_info=shot.camera(color.shape)))
+    return frames, tree
+
+
+def sweeps(data: Path) -> Iterator[Figure]:
+    """KITTI's drive 0002 thinned to 16 rings, against the completion benchmark's truth for frames 5 and 6."""
+    frames, tree = kitti_stream(data, 4)
+    folder = data / "test" / "kitti_completion" / "groundtruth_depth"
+    truths = {i: read_depth(next(folder.glob(f"*drive_0002*{i:010}_image_02*")), datasets.KITTI_UNIT) for i in (5, 6)}
+
+    def errors(values: dict[str, Any]) -> tuple[float, float]:
+        outputs = _run("complete", values, frames[:7], tree)
+        mean = metrics.average([metrics.score(outputs[i].depth[_KITTI_CROP], truths[i], ssim=False) for i in truths])
+        return 1000 * mean.rmse, 1000 * mean.mae
+
+    single = errors({})
+    for name, skewed, one, five in zip(
+        ("RMSE", "MAE"), errors({"deskew": False}), single, errors({"sweeps": 5}), strict=True
+    ):
+        yield Figure(f"{name}, one scan, not de-skewed", skewed, "mm")
+        yield Figure(f"{name}, one scan", one, "mm")
+        yield Figure(f"{name}, five scans", five, "mm", at_most=0.75 * one)
+
+
+def _beyond_library(task: str, values: dict[str, Any], frame: Frame, use: Callable[[Output], object]) -> float:
+    """The median time in J of a frame and `use`, less the library call, on a camera that moves a little."""
+    config = Config(task, values)
+    warm_up(config)
+    poses = (rigid((0.001 * step, 0, 0), (0, 0.0005 * step, 0, 1)) for step in range(10**6))
+    pipeline = Pipeline(config, lambda target, source, stamp: next(poses) if target == "odom" else rigid((0.02, 0, 0)))
+    times = []
+    for _ in range(15):
+        start = perf_counter()
+        output = pipeline.process(frame)
+        use(output)
+        times.append(perf_counter() - start - output.processing_time)
+    return median(times) / unit_time(_VGA)
+
+
+def overhead(data: Path) -> Iterator[Figure]:
+    """What `Pipeline.process` and each output add to the library call at 640x480."""
+    scene, camera = datasets.motorcycle().resized(_VGA), Camera.pinhole(_VGA, 525, 525, 319.5, 239.5)
+    counts, color = encode_depth(scene.truth, "16UC1"), Picture(scene.color, "bgr8", "color")
+    aligned = Frame(Picture(counts, "16UC1", "color"), color, depth_info=camera, color_info=camera)
+    apart = replace(aligned, depth=Picture(counts, "16UC1", "depth"))
+    small = replace(apart, depth=Picture(resize_nearest(counts, (120, 160)), "16UC1", "depth"))
+    points = np.dstack([*(rays(camera) * scene.truth), scene.truth])[::8, ::2].reshape(-1, 3)
+    all_round = np.vstack([points, *[-points] * 5])
+    scan = replace(aligned, points=Cloud(all_round, "scanner", 0, np.linspace(0, 0.1, len(all_round))))
+    cases: list[tuple[str, str, dict[str, Any], Frame, Callable[[Output], object]]] = [
+        ("registered depth and colour", "denoise", {}, aligned, id),
+        (
+            "and confidence and statistics",
+            "denoise",
+            {},
+            aligned,
+            lambda out: (out.encoded_confidence(), out.statistics()),
+        ),
+        ("and points", "denoise", {}, aligned, Output.points),
+        ("and preview", "denoise", {}, aligned, Output.preview),
+        ("and temporal", "denoise", {"temporal": True}, aligned, id),
+        ("colour warped to depth", "denoise", {}, apart, id),
+        ("160x120 depth registered to colour", "upsample", {}, small, id),
+        ("640x480 depth registered to colour", "upsample", {}, apart, id),
+        (f"{len(all_round):,} points de-skewed and projected", "complete", {}, scan, id),
+        ("the same, five sweeps", "complete", {"sweeps": 5}, scan, id),
+    ]
+    for name, task, values, frame, use in cases:
+        yield Figure(name, _beyond_library(task, {"method": "fast", **values}, frame, use), "J", at_most=0.25)
+
+
+PARTS = {part.__name__: part for part in (bursts, still_scene, moving_camera, sweeps, overhead)}
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--data", type=Path, default=os.environ.get("DEPTH_SR_DATA", "data"), help="the data folder")
+    args = parser.parse_args()
+    try:
+        for name in args.parts or PARTS:
+            if name not in PARTS:
+                raise unknown_name("part", name, PARTS)
+            print(f"\n{name}: {(PARTS[name].__doc__ or '').strip()}")
+            for figure in PARTS[name](args.data):
+                print(f"  {figure}", flush=True)
+    except InputError as error:
+        parser.error(str(error))
+
+
+if __name__ == "__main__":
+    main()
