@@ -4,6 +4,7 @@ import argparse
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
@@ -58,7 +59,9 @@ def report(error: object) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 an input or output failed, 2 a wrong command line, 130 interrupted."""
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # It would log a bad file a second time, in its own words.
+    # OpenCV and Pillow would report a bad file a second time, in their own words.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    warnings.filterwarnings("ignore", module="PIL")
     # SIGTERM then unwinds as Ctrl-C does, which removes unfinished outputs.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.settings import Spec, Value
 from depth_sr_ros.frames.config import Config, specs, task_specs
 from depth_sr_ros.recordings.folders import read_recordings
+from depth_sr_ros.recordings.images import read_stored_depth
 from depth_sr_ros.recordings.parameters import parse_value, read_parameters
 from depth_sr_ros.recordings.shots import Recording
 from depth_sr_ros.recordings.text import read_intrinsics
@@ -82,12 +84,20 @@ def read_topics(args: argparse.Namespace) -> Topics:
     return Topics(**{field.name: getattr(args, f"{field.name}_topic") for field in fields(Topics)})
 
 
+def _holds_floats(path: Path) -> bool:
+    with suppress(InputError):  # A bad file is reported when its turn comes.
+        return read_stored_depth(path).dtype.kind == "f"
+    return False
+
+
 def read_input(path: Path, args: argparse.Namespace, config: Config, among_others: bool = False) -> list[Recording]:
     """A file's or folder's recordings. `--depth-unit` overrides a layout's own unit; a parameter file does not."""
     color = args.color
     if color and among_others and path.is_file() and color.is_file():
         raise InputError(f"{color} is one image for several depth files: give --color a folder")
     recordings = read_recordings(path, color, cast(float | None, given_settings(args).get("depth_unit")))
+    if "depth_unit" in given_settings(args) and _holds_floats(recordings[0].shots[0].path):
+        raise InputError(f"{path} holds floats, which are read as metres: scale them first, and leave out --depth-unit")
     unit = cast(float | None, config.given.get("depth_unit"))
     matrix = {"intrinsics": read_intrinsics(args.intrinsics)} if args.intrinsics else {}
     return [

@@ -75,9 +75,11 @@ class _Processes(ThreadPoolExecutor):
 def _cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'depth_sr_ros[cluster]'") from None
     try:
+        resolve_address(address)  # A client that fails on its address hangs when it is collected.
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address!r} ({error}): give tcp://HOST:PORT") from None

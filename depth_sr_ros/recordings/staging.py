@@ -45,9 +45,8 @@ def _publish(draft: Path, path: Path) -> None:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """A hidden place to write `path`'s file or bag, which takes the final name if the block ends without an error."""
-    path = Path(os.path.abspath(path))
+def _stage(path: Path) -> Iterator[Path]:
+    """An empty hidden folder beside `path` that no other run uses, removed afterwards."""
     stage = path.with_name(f".{path.name}.partial")
     stage.mkdir(parents=True, exist_ok=True)
     with (stage / "lock").open("w") as lock:
@@ -55,16 +54,28 @@ def staged(path: Path) -> Iterator[Path]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"another run is writing {path}: wait for it, or choose another output") from None
+        except OSError:
+            pass  # Some cluster file systems have no locks.
         try:
             shutil.rmtree(stage / "draft", ignore_errors=True)  # What a killed run left.
             (stage / "draft").mkdir()
-            yield stage / "draft" / path.name
-            if (stage / "draft" / path.name).exists():
-                _publish(stage / "draft" / path.name, path)
-        except OSError as error:
-            raise OSError(f"cannot write {path}: {error.strerror or error}") from error
+            yield stage / "draft"
         finally:
+            lock.close()  # NFS cannot remove a folder that holds an open file.
             shutil.rmtree(stage, ignore_errors=True)
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A hidden place to write `path`'s file or bag, which takes the final name if the block ends without an error."""
+    path = Path(os.path.abspath(path))
+    try:
+        with _stage(path) as folder:
+            yield folder / path.name
+            if (folder / path.name).exists():
+                _publish(folder / path.name, path)
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 def check_replaceable(bag: Path) -> None:

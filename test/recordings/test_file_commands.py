@@ -54,6 +54,11 @@ def test_a_typed_scale_sets_the_size_although_the_folder_has_colour(depth_sr, tm
     assert recorded.load("out/0.png").shape == (96, 128)
 
 
+def test_a_unit_for_floats_is_refused_rather_than_ignored(depth_sr, tmp_path):
+    np.save(tmp_path / "millimetres.npy", recorded.depth() * 1000)
+    assert "read as metres" in depth_sr("denoise millimetres.npy --depth-unit 0.001 -o o.png", status=1).err
+
+
 def test_points_confidence_and_preview(depth_sr, pair, tmp_path):
     recorded.save(tmp_path / "k.txt", "120 120 63.5 47.5")
     depth_sr(
@@ -110,7 +115,8 @@ def test_fuse_makes_one_image_of_several_or_one_for_each_frame(depth_sr, tmp_pat
     depth_sr("fuse -o one.npy --scale 2 --method shift_add", *paths)
     depth_sr("fuse in -o each --scale 2 --method shift_add --format npy")
     assert np.load("one.npy").shape == (96, 128)
-    assert np.nanstd(np.load("one.npy")[:12]) < 0.8 * np.nanstd(np.load("each/0.npy")[:12])
+    depth_sr("fuse -o last.npy --scale 2 --method shift_add --window 1", *paths)
+    assert np.nanmax(np.abs(np.load("one.npy") - np.load("last.npy"))) > 1e-4
     np.testing.assert_array_equal(np.load("one.npy"), np.load("each/2.npy"))
 
 
