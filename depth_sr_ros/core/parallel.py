@@ -13,12 +13,17 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 T = TypeVar("T")
 
 # Every fast-math liberty except "no NaN" and "no Inf", which are values here.
 _COMPILE = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
 _threads: ContextVar[int] = ContextVar("threads", default=0)
+
+# Freeing one large block raises glibc's thresholds for giving memory back, so that a frame's temporaries are reused
+# and not faulted in again page by page. The block is never touched, so it costs no memory.
+np.empty(30 * 2**20, np.uint8)
 
 
 def kernel(function: Callable[..., T]) -> Callable[..., T]:
@@ -58,3 +63,9 @@ def in_bands(function: Callable[..., T], length: int, *arguments: Any) -> list[T
     pool = _pool(os.getpid())
     others = [pool.submit(function, edges[band], edges[band + 1], *arguments) for band in range(1, bands)]
     return [function(0, edges[1], *arguments), *(other.result() for other in others)]
+
+
+def in_turns(function: Callable[..., T], *arguments: Any) -> list[T]:
+    """Call `function(first, stride, *arguments)` on each thread, for work that is spread unevenly over its rows."""
+    threads = thread_count()
+    return in_bands(lambda first, _: function(first, threads, *arguments), threads)

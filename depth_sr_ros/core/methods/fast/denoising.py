@@ -1,11 +1,51 @@
-"""Removes noise with a median."""
+"""Removes noise by widening passes of an edge-avoiding filter, each less tolerant as less noise is left."""
 
-import cv2
+import numpy as np
 
-from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core import noise
+from depth_sr_ros.core.confidence import from_error
+from depth_sr_ros.core.lanes import LANES, load, maximum, store
+from depth_sr_ros.core.methods.fast.guide import pack
+from depth_sr_ros.core.methods.fast.smoothing import Pass, smooth
+from depth_sr_ros.core.parallel import in_bands, kernel
 from depth_sr_ros.core.settings import Settings
-from depth_sr_ros.core.types import Estimate, Scene
+from depth_sr_ros.core.types import Array, Estimate, Scene
+
+_WHITE_PASSES = (
+    Pass(1, 3.2, 13.0, 0.84),
+    Pass(2, 1.1, np.inf, 0.52),
+    Pass(4, 0.75, 30.0, 0.4),
+    Pass(1, 0.7, np.inf, 0.04),
+)
+_GRAINY_PASSES = (
+    Pass(2, 7.5, 2.7, 1.7),
+    Pass(4, 6.4, np.inf, 2.2),
+    Pass(8, 11.0, 15.0, 7.7),
+    Pass(1, 2.4, np.inf, 0.1),
+)
+"""For correlated noise, which averages out only over several grains. Steps are in sixths of a grain."""
+
+
+@kernel
+def _judge(start: int, stop: int, depth: Array, sigma: Array, confidence: Array) -> None:
+    """A share of the noise is left everywhere, and more where few neighbours lie on the same surface."""
+    for y in range(start, stop):
+        for x in range(0, depth.shape[1], LANES):
+            centre, level = load(depth, y, x), load(sigma, y, x)
+            error = 0.2 * level
+            for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
+                bend = abs(load(depth, y + dy, x + dx) + load(depth, y - dy, x - dx) - 2 * centre)
+                error += 0.25 * level * (1 - maximum(level / (level + bend), 0))
+            store(confidence, y, x, from_error(error, centre))
 
 
 def denoise(scene: Scene, settings: Settings) -> Estimate:
-    return Estimate(cv2.medianBlur(fill_nearest(scene.depth) if scene.has_holes else scene.depth, 5))
+    measured = noise.measure(scene.depth)
+    depth, sigma = scene.depth, measured.at(scene.depth)
+    guide = pack(scene.color).checked(depth)
+    grainy = [how._replace(step=max(1, round(how.step * measured.grain / 6))) for how in _GRAINY_PASSES]
+    for how in grainy if measured.grain > 1 else _WHITE_PASSES:
+        depth = smooth(depth, guide, sigma, how)
+    confidence = np.empty_like(depth)
+    in_bands(_judge, depth.shape[0], depth, sigma, confidence)
+    return Estimate(depth, confidence)

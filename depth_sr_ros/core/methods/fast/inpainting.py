@@ -1,11 +1,25 @@
-"""Fills holes from their nearest measurements."""
+"""Fills holes along rays, then smooths what the rays disagreed on."""
 
 import cv2
 
-from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core.methods.fast import rays
+from depth_sr_ros.core.methods.fast.guide import Guide, halved, pack
+from depth_sr_ros.core.methods.fast.smoothing import Pass, smooth
 from depth_sr_ros.core.settings import Settings
-from depth_sr_ros.core.types import Estimate, Scene
+from depth_sr_ros.core.types import Array, Estimate, Scene
+
+_PASSES = (Pass(2, 3.0, 60.0, 0.1), Pass(1, 8.0, 14.0, 0.05))
+_BENEFIT_OF_DOUBT = 1.0
+"""A camera's edges often all lie inside its holes, where they cannot be checked against colour."""
+
+
+def fill_holes(depth: Array, guide: Guide) -> Estimate:
+    guide = guide.checked(cv2.resize(depth, halved(depth.shape)[::-1]), _BENEFIT_OF_DOUBT)
+    filled, doubt, confidence = rays.fill(depth, guide)
+    for how in _PASSES:
+        filled = smooth(filled, guide, doubt, how)
+    return Estimate(filled, confidence)
 
 
 def inpaint(scene: Scene, settings: Settings) -> Estimate:
-    return Estimate(cv2.medianBlur(fill_nearest(scene.depth), 5))
+    return fill_holes(scene.depth, pack(scene.color))

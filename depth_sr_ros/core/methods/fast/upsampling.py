@@ -1,12 +1,101 @@
-"""Enlarges depth by linear interpolation, with a median to steepen the edges."""
+"""Enlarges depth an octave at a time, alternating back-projection of the input with edge-avoiding smoothing.
+
+Both act in proportion to how much the input bends, so a plane stays one whatever is printed on it.
+"""
 
 import cv2
+import numpy as np
 
+from depth_sr_ros.core import noise
+from depth_sr_ros.core.confidence import from_error
 from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core.lanes import LANES, load, maximum, minimum, ramp, spread, sqrt, store, where
+from depth_sr_ros.core.methods.fast.guide import halved, pack
+from depth_sr_ros.core.methods.fast.smoothing import Pass, smooth
+from depth_sr_ros.core.parallel import in_bands, kernel
 from depth_sr_ros.core.settings import Settings
-from depth_sr_ros.core.types import Estimate, Scene
+from depth_sr_ros.core.types import Array, Estimate, Scene, Shape
+
+_DENOISING = (Pass(1, 2.5, 3.6, 0.24), Pass(2, 1.5, np.inf, 1.2))
+_SHARPENING = (Pass(3, 0.45, 24.0, 0.08), Pass(1, 0.22, 19.0, 0.05))
+_NOISE_TOLERANCE = 2.5
+_FEEDBACK = 1.3
+"""The share of the input's residual that goes back in. Over 1, because enlarging the residual weakens it."""
+_NOISE_BEND = 3.9
+"""The bend, in noise sigmas, at which the feedback is halved."""
+_WIDEST_FIRST_STEP = 3
+
+
+def _resize(image: Array, shape: tuple[int, ...], interpolation: int = cv2.INTER_LINEAR) -> Array:
+    return cv2.resize(image, shape[::-1], interpolation=interpolation)
+
+
+@kernel
+def _bend(start: int, stop: int, depth: Array, bend: Array) -> None:
+    """The length of the second differences in four directions, leaving out those that cross the border."""
+    rows, columns = depth.shape
+    for y in range(start, stop):
+        for x in range(0, columns, LANES):
+            squares, inside = spread(0), (ramp() + x > 0) & (ramp() + x < columns - 1)
+            for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
+                if dy == 0 or 0 < y < rows - 1:
+                    second = load(depth, y + dy, x + dx) + load(depth, y - dy, x - dx) - 2 * load(depth, y, x)
+                    squares += where(inside, second * second, 0) if dx else second * second
+            store(bend, y, x, sqrt(squares))
+
+
+@kernel
+def _feedback(depth: Array, shrunk: Array, bend: Array, sigma: Array) -> Array:
+    """Turn `shrunk` into the part of its residual that is structure and not noise."""
+    for y in range(depth.shape[0]):
+        for x in range(0, depth.shape[1], LANES):
+            ratio = _NOISE_BEND * (load(sigma, y, x) + 1e-4 * load(depth, y, x)) / load(bend, y, x)
+            store(shrunk, y, x, (load(depth, y, x) - load(shrunk, y, x)) * _FEEDBACK / (1 + ratio * ratio))
+    return shrunk
+
+
+@kernel
+def _finish(start: int, stop: int, large: Array, low: Array, high: Array, tolerance: Array) -> None:
+    """Write `large`, held between `low` and `high`, over `low`, and its confidence over `high`."""
+    for y in range(start, stop):
+        for x in range(0, large.shape[1], LANES):
+            depth = minimum(maximum(load(large, y, x), load(low, y, x)), load(high, y, x))
+            change = abs(load(large, y, x + 1) - load(large, y, x - 1))
+            change += abs(load(large, y + 1, x) - load(large, y - 1, x))
+            allowed = load(tolerance, y, x)
+            store(low, y, x, depth)
+            store(high, y, x, from_error(0.25 * minimum(change, 2 * allowed) + 0.04 * allowed, depth))
+
+
+def _octaves(small: tuple[int, ...], large: Shape) -> list[Shape]:
+    """The sizes to pass through, the largest first."""
+    return [large, *_octaves(small, halved(large))] if large[1] >= _WIDEST_FIRST_STEP * small[1] else [large]
 
 
 def upsample(scene: Scene, settings: Settings) -> Estimate:
     depth = fill_nearest(scene.depth) if scene.has_holes else scene.depth
-    return Estimate(cv2.medianBlur(cv2.resize(depth, scene.shape[::-1], interpolation=cv2.INTER_LINEAR), 3))
+    shapes = _octaves(depth.shape, scene.shape)
+    guides = [pack(scene.color)]
+    for shape in (*shapes[1:], depth.shape):
+        guides.append(guides[-1].shrunk(shape))
+    small_guide = guides.pop().checked(depth)
+
+    sigma = noise.measure(scene.depth).at(depth)
+    for how in _DENOISING:
+        depth = smooth(depth, small_guide, sigma, how)
+    bend = np.empty_like(depth)
+    in_bands(_bend, depth.shape[0], depth, bend)
+    bend = cv2.GaussianBlur(bend, (3, 3), 0)
+    # With little enlargement there is little blur to undo.
+    small_tolerance = cv2.addWeighted(bend, min(scene.scale - 1, 1), sigma, _NOISE_TOLERANCE, 0)
+
+    large = depth
+    for shape, guide in zip(shapes[::-1], guides[::-1], strict=True):
+        large, tolerance = _resize(large, shape), _resize(small_tolerance, shape)
+        for how in _SHARPENING:
+            large += _resize(_feedback(depth, _resize(large, depth.shape, cv2.INTER_AREA), bend, sigma), shape)
+            large = smooth(large, guide._replace(trust=small_guide.trust), tolerance, how)
+
+    low, high = (_resize(extreme(depth, None), scene.shape) for extreme in (cv2.erode, cv2.dilate))
+    in_bands(_finish, scene.shape[0], large, low, high, tolerance)
+    return Estimate(low, high)

@@ -1,0 +1,80 @@
+"""The colour image in the form that the kernels read, and how far its edges can be trusted."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from depth_sr_ros.core.lanes import LANES, Lanes, channel, load, maximum, ramp, spread, sqrt, total, where
+from depth_sr_ros.core.parallel import inline, kernel
+from depth_sr_ros.core.types import Array, Shape
+
+_ROWS_COMPARED = 100
+_DOUBTFUL_PEAK = 0.057
+_CONVINCING_PEAK = 0.37
+
+
+class Guide(NamedTuple):
+    pixels: Array
+    """Each pixel's four bytes as one float32."""
+    trust: float
+    """From 0, with which the pixels are ignored, to 1. It scales every squared difference in colour."""
+
+    def shrunk(self, shape: Shape) -> "Guide":
+        if not self.trust or self.pixels.shape == shape:
+            return self
+        rgba = self.pixels.view(np.uint8).reshape(*self.pixels.shape, 4)
+        return Guide(cv2.resize(rgba, shape[::-1]).view(np.float32)[:, :, 0], self.trust)
+
+    def checked(self, depth: Array, benefit_of_doubt: float = 0.0) -> "Guide":
+        """This guide, trusted as far as its edges meet those of `depth` better in place than one of its pixels away.
+
+        A printed pattern, a black image and a misaligned one all fail that test. `benefit_of_doubt` is evidence
+        granted beforehand, which decides when the depth shows no edge.
+        """
+        if not self.trust:
+            return self
+        small = self
+        while small.pixels.shape[1] > 3 * depth.shape[1]:
+            small = small.shrunk(halved(small.pixels.shape))
+        pixels = small.shrunk(depth.shape).pixels
+        in_place, displaced = np.add(_coincidence(depth, pixels, 0, 1), _coincidence(depth, pixels, 1, 0))
+        peak = 1 - displaced / (in_place + benefit_of_doubt) if in_place + benefit_of_doubt else 0
+        share = min(max((peak - _DOUBTFUL_PEAK) / (_CONVINCING_PEAK - _DOUBTFUL_PEAK), 0), 1)
+        return Guide(self.pixels, float(share) ** 3)
+
+
+BLIND = Guide(np.zeros((1, 1), np.float32), 0.0)
+
+
+def halved(shape: tuple[int, ...]) -> Shape:
+    return (shape[0] + 1) // 2, (shape[1] + 1) // 2
+
+
+def pack(color: Array | None) -> Guide:
+    return BLIND if color is None else Guide(cv2.cvtColor(color, cv2.COLOR_RGB2RGBA).view(np.float32)[:, :, 0], 1.0)
+
+
+@inline
+def contrast(first: Lanes, second: Lanes) -> Lanes:
+    """The squared distance between packed colours, in 8-bit levels."""
+    red = channel(first, 0) - channel(second, 0)
+    green = channel(first, 1) - channel(second, 1)
+    blue = channel(first, 2) - channel(second, 2)
+    return red * red + green * green + blue * blue
+
+
+@kernel
+def _coincidence(depth: Array, pixels: Array, dy: int, dx: int) -> tuple[float, float]:
+    """How strongly steps in depth along (`dy`, `dx`) meet steps in colour: in place, and at best one pixel off."""
+    before, here, after = spread(0), spread(0), spread(0)
+    for y in range(0, depth.shape[0], 1 + depth.shape[0] // _ROWS_COMPARED):
+        for x in range(0, depth.shape[1], LANES):
+            first, second = load(depth, y, x), load(depth, y + dy, x + dx)
+            step = (first - second) / (first + second)
+            step = where(ramp() + x < depth.shape[1], maximum(step * step, 0), 0)
+            own, neighbour = load(pixels, y, x), load(pixels, y + dy, x + dx)
+            before += step * sqrt(contrast(load(pixels, y - dy, x - dx), own))
+            here += step * sqrt(contrast(own, neighbour))
+            after += step * sqrt(contrast(neighbour, load(pixels, y + 2 * dy, x + 2 * dx)))
+    return total(here), max(total(before), total(after))
