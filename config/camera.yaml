@@ -6,11 +6,9 @@
     depth: depth/image_rect
     color: color/image_rect
 
+# For every stage. Keep to this one section: ROS would put a named one, such as /**/upsample, above a params_file's /**.
 /**:
   ros__parameters:
     use_color: true
     depth_unit: 0.001
-
-/**/upsample:
-  ros__parameters:
     output_encoding: "32FC1"

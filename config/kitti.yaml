@@ -4,7 +4,7 @@
     points: /kitti/velo/pointcloud
     color: /kitti/camera_color_left/image_raw
 
-/**/complete:
+/**:
   ros__parameters:
     # Despite its name the image is rectified, and kitti2bag puts the baseline both in TF and in P.
     color_rectified: true

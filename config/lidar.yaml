@@ -6,7 +6,7 @@
     points: points
     color: color/image_rect
 
-/**/complete:
+/**:
   ros__parameters:
     input: points
     use_color: true

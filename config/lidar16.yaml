@@ -4,7 +4,7 @@
     points: /velodyne_points
     color: /image_raw
 
-/**/complete:
+/**:
   ros__parameters:
     color_rectified: false
     # With odometry on /tf, 3 or more fills the gaps between the rings with earlier scans.

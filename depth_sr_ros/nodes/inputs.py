@@ -12,7 +12,7 @@ from rclpy.subscription import SubscriptionEventCallbacks
 from depth_sr_ros.frames.messages import stamp_ns
 from depth_sr_ros.nodes import wiring
 from depth_sr_ros.nodes.cadence import Cadence
-from depth_sr_ros.nodes.topics import Topic
+from depth_sr_ros.nodes.topics import OUTPUTS, Topic
 
 _CALIBRATION_WAIT = 0.3
 _OTHERWISE = {
@@ -90,11 +90,11 @@ class Input:
         return f"{self.key}: {silence}, though node {publishers[0].node_name} offers it: {advice}"
 
     def _alternatives(self) -> str:
-        own = self._node.get_fully_qualified_name() + "/"
+        known = self._node.get_topic_names_and_types()
+        # The outputs of this package's nodes would crowd out the drivers' topics.
+        ours = tuple(name.removesuffix("stats") for name, types in known if OUTPUTS["stats"].type in types)
         offered = {
-            name: types
-            for name, types in self._node.get_topic_names_and_types()
-            if not name.startswith(own) and self._node.count_publishers(name)
+            name: types for name, types in known if not name.startswith(ours) and self._node.count_publishers(name)
         }
         if self.key in ("depth", "color"):
             for transport in ("raw", "compressedDepth", "compressed"):

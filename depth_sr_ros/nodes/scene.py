@@ -22,7 +22,7 @@ class SceneNode(Node):
         super().__init__("scene")
         scene = motorcycle()
         rows, columns = scene.color.shape[:2]
-        self._depth = resize_nearest(scene.depth, (rows // _SCALE, columns // _SCALE))
+        self._depth = resize_nearest(scene.truth, (rows // _SCALE, columns // _SCALE))
         self._random = np.random.default_rng(0)
         camera = Camera.pinhole((rows, columns), _FOCAL_LENGTH, _FOCAL_LENGTH, *_CENTRE)
         self._messages = {

@@ -74,9 +74,12 @@ def info(camera, frame="camera"):
     return native(ros_messages.camera_info(ros_messages.header(frame, 0), camera))
 
 
+def as_rows(points):
+    return np.ascontiguousarray(points, "<f4").view([(axis, "<f4") for axis in "xyz"]).ravel()
+
+
 def cloud(points, stamp, frame="lidar"):
-    rows = np.ascontiguousarray(points, "<f4").view([(axis, "<f4") for axis in "xyz"]).ravel()
-    return native(ros_messages.cloud(ros_messages.header(frame, stamp), rows))
+    return native(ros_messages.cloud(ros_messages.header(frame, stamp), as_rows(points)))
 
 
 def transform(parent, child, pose, stamp=0):
@@ -199,7 +202,7 @@ class Robot:
     def within(self, seconds, condition):
         """Whether `condition` comes true in that time."""
         deadline = time.monotonic() + seconds
-        return until(lambda: condition() or time.monotonic() > deadline, seconds + 30) and condition()
+        return until(lambda: condition() or time.monotonic() > deadline, seconds + 30, 0.001) and condition()
 
     def listen(self, topic, kind=None, keep=lambda message: message, qos=50, raw=False):
         """A list that fills with the topic's messages. The outputs of our nodes need no `kind`."""

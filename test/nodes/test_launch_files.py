@@ -1,18 +1,21 @@
 """The launch files and presets. Without `ros2 launch`, the harness starts the same nodes from the same plans."""
 
 import subprocess
+from contextlib import closing
 
 import numpy as np
 import pytest
 import yaml
-from harness import CONFIG, HAS_LAUNCH, image, pixels, stamps
+from harness import CONFIG, HAS_LAUNCH, as_rows, image, pixels, stamps
 from wall import CAMERA, COLOR, DEPTH, SCAN
 
+from depth_sr_ros.cli.main import main
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.frames.config import Config
 from depth_sr_ros.nodes.plans import PLANS, dds_environment, starts
 from depth_sr_ros.nodes.topics import OUTPUTS
 from depth_sr_ros.recordings import ros_messages
+from depth_sr_ros.recordings.bag_reader import BagReader
 from depth_sr_ros.recordings.bag_writer import write_bag
 from depth_sr_ros.recordings.parameters import read_parameters
 
@@ -23,6 +26,8 @@ def test_every_preset_is_valid_for_its_nodes_and_names_its_topics():
     assert {path.stem for path in CONFIG.glob("*.yaml")} == {name for names in PRESETS.values() for name in names}
     for launch, presets in PRESETS.items():
         for preset in presets:
+            # Any other section would win over the `/**` of a user's params_file.
+            assert list(yaml.safe_load((CONFIG / f"{preset}.yaml").read_text())) == ["/launch", "/**"]
             for start in starts(launch, {"preset": preset}, CONFIG):
                 assert Config(start.name, read_parameters(start.files[0], start.name) | start.values).given
                 assert start.remappings["color/camera_info"].endswith("/camera_info")
@@ -107,17 +112,27 @@ def test_the_demo_needs_no_input(robot):
     assert np.isfinite(pixels(depths[0])).mean() > 0.98
 
 
-def test_kitti_plays_its_bag_from_the_first_frame_and_loops(robot):
+def test_kitti_loops_its_bag_and_gives_the_same_pixels_as_the_command_line(robot):
     times = [1_300_000_000 * 10**9 + index * 10**9 // 2 for index in range(4)]
-    rows = SCAN.astype("<f4").view([(axis, "<f4") for axis in "xyz"]).ravel()
+    random = np.random.default_rng(0)
     with write_bag(robot.folder / "2011") as bag:
         bag.write("/tf_static", times[0], ros_messages.transforms({("camera", "lidar"): np.eye(4)}, times[0]))
         for time in times:
-            header = ros_messages.header("camera", time)
+            header, rows = ros_messages.header("camera", time), as_rows(SCAN + random.normal(0, 0.002, SCAN.shape))
             bag.write("/kitti/camera_color_left/camera_info", time, ros_messages.camera_info(header, CAMERA))
             bag.write("/kitti/camera_color_left/image_raw", time, ros_messages.image(header, COLOR))
             bag.write("/kitti/velo/pointcloud", time, ros_messages.cloud(ros_messages.header("lidar", time), rows))
     depths = robot.listen("complete/depth")
     robot.launch("kitti", bag=robot.folder / "2011")
     robot.until(lambda: set(stamps(depths)) == set(times) and len(depths) > len(times))
-    np.testing.assert_allclose(pixels(depths[-1])[8:40, 8:56], 2.0, atol=0.01)
+    np.testing.assert_allclose(pixels(depths[-1])[8:40, 8:56], 2.0, atol=0.02)
+
+    paths = [str(path) for path in (robot.folder / "2011", robot.folder / "out", CONFIG / "kitti.yaml")]
+    assert main(["complete", paths[0], "-o", paths[1], "--params-file", paths[2]]) == 0
+    with closing(BagReader(robot.folder / "out")) as bag:
+        results = bag.messages([channel for channel in bag.channels if channel.topic == "/complete/depth"])
+        offline = [channel.decode(data) for channel, _, data in results]
+        assert stamps(offline) == times
+        for message in offline:
+            live = depths[stamps(depths).index(*stamps([message]))]
+            np.testing.assert_array_equal(pixels(live), pixels(message))
