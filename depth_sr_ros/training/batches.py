@@ -34,7 +34,7 @@ def to_tiles(example: Example, found: Features) -> Batch:
     known = ~np.isnan(error)
     error = np.where(known, error, np.float32(0))
     count = max(int(known.sum()), 1)
-    unit = np.sqrt(np.square(error).sum() / count) + 0.003 * np.abs(found.base).mean()
+    unit = np.sqrt(np.square(error).sum() / count) + 0.002 * np.abs(found.base).mean()
     floor = found.floor.repeat(CELL, axis=0).repeat(CELL, axis=1)
     return {
         "input": torch.cat([_tiles(found.planes).bfloat16(), _tiles(found.cells, 1).bfloat16()], dim=-1),

@@ -1,9 +1,12 @@
 """Models of what depth and colour cameras do to a scene."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from PIL import Image
 
+from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.types import Array, Shape
 from depth_sr_ros.training.frames import Random, log_uniform, smooth_noise
 
@@ -36,19 +39,35 @@ def color_camera(rng: Random, color: Array) -> Array | None:
     return color
 
 
-def reduce(rng: Random, depth: Array, shape: Shape) -> Array:
-    """Sample `depth` on a coarser grid, by points, areas or a blur. All but points give flying pixels."""
-    kind, scale = rng.random(), depth.shape[1] / shape[1]
-    if scale == 1:
-        return depth if kind < 0.9 else cv2.GaussianBlur(depth, (0, 0), rng.uniform(0.5, 1.6))
-    if kind < 0.4:
-        return np.array(Image.fromarray(depth).resize(shape[::-1], Image.BICUBIC))  # type: ignore[attr-defined]
-    if kind < 0.5:
-        return cv2.resize(depth, shape[::-1], interpolation=cv2.INTER_AREA)
-    if kind < 0.62:
-        return cv2.resize(depth, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    sigma = rng.uniform(1.3, 1.8) if rng.random() < 0.8 else rng.uniform(0.2, 0.6) * scale
-    return cv2.resize(cv2.GaussianBlur(depth, (0, 0), sigma), shape[::-1], interpolation=cv2.INTER_LINEAR)
+def by_resizing(rng: Random, depth: Array, shape: Shape) -> Array:
+    return np.array(Image.fromarray(depth).resize(shape[::-1], Image.BICUBIC))  # type: ignore[attr-defined]
+
+
+def by_areas(rng: Random, depth: Array, shape: Shape) -> Array:
+    return cv2.resize(depth, shape[::-1], interpolation=cv2.INTER_AREA)
+
+
+def by_points(rng: Random, depth: Array, shape: Shape) -> Array:
+    return resize_nearest(depth, shape)
+
+
+def by_blur(rng: Random, depth: Array, shape: Shape) -> Array:
+    sigma = rng.uniform(1.35, 1.8) if rng.random() < 0.85 else rng.uniform(0.2, 0.6) * depth.shape[1] / shape[1]
+    side = 2 * round(sigma * rng.uniform(1.8, 2.6)) + 1
+    return cv2.resize(cv2.GaussianBlur(depth, (side, side), sigma), shape[::-1], interpolation=cv2.INTER_LINEAR)
+
+
+def sampler(rng: Random, scale: float) -> Callable[[Random, Array, Shape], Array]:
+    """A way to bring depth to a coarser grid. All but `by_points` give flying pixels."""
+    shares = (
+        (0, 0, 0.96, 0.04) if scale == 1 else (0.12 if scale < 3 else 0.33, 0.07, 0.16, 0.65 if scale < 3 else 0.44)
+    )
+    return (by_resizing, by_areas, by_points, by_blur)[rng.choice(4, p=shares)]
+
+
+def quantise(depth: Array, levels: float) -> Array:
+    step = float(depth.max()) / levels
+    return np.maximum(np.rint(depth / step), 1) * step
 
 
 def white_noise(rng: Random, depth: Array) -> Array:
@@ -66,13 +85,13 @@ def time_of_flight(rng: Random, depth: Array) -> Array:
 
 def triangulation(rng: Random, depth: Array) -> Array:
     """Kinect and stereo: ragged edges, then blotchy noise and steps that are even in disparity."""
-    ragged = rng.uniform(0, 0.8)
+    ragged = max(rng.uniform(-0.5, 0.7), 0)
     right, down = (smooth_noise(rng, depth.shape, rng.uniform(1.5, 5)) * ragged for _ in range(2))
     disparity = 1 / np.maximum(_warp(depth, right, down, cv2.INTER_NEAREST), 0.05 * depth.mean())
-    step = float(np.median(disparity[::4, ::4])) * log_uniform(rng, 0.002, 0.02)
-    noise = smooth_noise(rng, depth.shape, log_uniform(rng, 1, 8)) * log_uniform(rng, 0.15, 1.0)
+    step = float(np.median(disparity[::4, ::4])) * log_uniform(rng, 0.001, 0.02)
+    noise = smooth_noise(rng, depth.shape, log_uniform(rng, 1, 8)) * log_uniform(rng, 0.1, 1.0)
     steps = disparity / step + noise
-    return 1 / (step * np.maximum(np.rint(steps) if rng.random() < 0.6 else steps, 1))
+    return 1 / (step * np.maximum(np.rint(steps) if rng.random() < 0.7 else steps, 1))
 
 
 def shadows(rng: Random, depth: Array) -> Array:
@@ -107,5 +126,5 @@ def holes(rng: Random, depth: Array) -> Array:
 def add_noise(rng: Random, depth: Array, clean_share: float) -> Array:
     """`depth` as one of the sensor kinds reports it, or unchanged with probability `clean_share`."""
     if rng.random() >= clean_share:
-        depth = (white_noise, time_of_flight, triangulation)[rng.choice(3, p=(0.62, 0.13, 0.25))](rng, depth)
+        depth = (white_noise, time_of_flight, triangulation)[rng.choice(3, p=(0.55, 0.12, 0.33))](rng, depth)
     return np.maximum(depth, np.float32(1e-4) * depth.mean())

@@ -34,22 +34,28 @@ def _view(rng: Random, frame: Frame) -> tuple[Array, Array, Array | None]:
     truth = fill_nearest(view.depth) if known.any() else np.ones_like(view.depth)
     if rng.random() < 0.6:
         truth = 1 / truth
-    if rng.random() < 0.5:  # stored as 8-bit levels
-        step = float(truth.max()) / rng.uniform(100, 255)
-        truth = np.maximum(np.rint(truth / step), 1) * step
     # Narrow holes are shadows, which the nearest value fills well enough to score.
     known = cv2.morphologyEx(known.view(np.uint8), cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8)) > 0
     return truth, known, cameras.color_camera(rng, view.color)
 
 
+def _stored(rng: Random, truth: Array) -> Array:
+    """The truth as it is, or kept in 8 bits."""
+    return cameras.quantise(truth, rng.uniform(100, 255)) if rng.random() < 0.5 else truth
+
+
 def dense(rng: Random, frame: Frame) -> Example:
     """An enlargement by 1 to 16; by 1 it is denoising."""
     truth, known, color = _view(rng, frame)
-    scale = rng.choice([1, 2, 4, 8, 16, log_uniform(rng, 1.1, 16)], p=(0.19, 0.13, 0.27, 0.19, 0.08, 0.14))
-    if scale > 1 and rng.random() < 0.3:
-        truth = cv2.GaussianBlur(truth, (3, 3), rng.uniform(0.35, 0.65))
-    side = round(SIZE / scale)
-    depth = cameras.add_noise(rng, cameras.reduce(rng, truth, (side, side)), 0.04 if scale == 1 else 0.62)
+    scale = rng.choice([1, 2, 4, 8, 16, log_uniform(rng, 1.1, 16)], p=(0.22, 0.16, 0.25, 0.19, 0.07, 0.11))
+    sample, side = cameras.sampler(rng, scale), round(SIZE / scale)
+    if sample is cameras.by_resizing and rng.random() < 0.8:  # what software shrinks was often resampled before
+        truth = cv2.GaussianBlur(truth, (7, 7), rng.uniform(0.4, 1.2))
+    stored = _stored(rng, truth)
+    clean_share = 0.05 if scale == 1 else {cameras.by_resizing: 0.9, cameras.by_points: 0.35}.get(sample, 0.55)
+    depth = cameras.add_noise(rng, sample(rng, stored, (side, side)), clean_share)
+    if sample is not cameras.by_points:  # steps that were averaged are the scene's; sharp ones are the sensor's
+        truth = stored
     if rng.random() < 0.08:
         lost = cameras.holes(rng, depth)
         depth, known = np.where(lost, np.nan, depth), known & ~resize_nearest(lost, (SIZE, SIZE))
@@ -60,7 +66,7 @@ def _sampled(rng: Random, frame: Frame) -> Example:
     """Random samples down to 1%, of the full grid or of a reduced one."""
     truth, known, color = _view(rng, frame)
     side = SIZE if rng.random() < 0.75 else round(SIZE / rng.choice([2, 4, rng.uniform(1.5, 5)]))
-    depth = cameras.add_noise(rng, truth if side == SIZE else cameras.reduce(rng, truth, (side, side)), 0.85)
+    depth = cameras.add_noise(rng, cameras.sampler(rng, SIZE / side)(rng, _stored(rng, truth), (side, side)), 0.85)
     kept = rng.random(depth.shape, np.float32) < log_uniform(rng, 0.007, 0.2) * (SIZE / side) ** 1.3
     return _example(
         np.where(kept, depth, np.nan), color, np.where(known, truth, np.float32(np.nan)), rng.random() < 0.1
@@ -70,7 +76,7 @@ def _sampled(rng: Random, frame: Frame) -> Example:
 def _holed(rng: Random, frame: Frame) -> Example:
     truth, known, color = _view(rng, frame)
     lost = cameras.holes(rng, truth)
-    depth = np.where(lost, np.nan, cameras.add_noise(rng, truth, 0.7))
+    depth = np.where(lost, np.nan, cameras.add_noise(rng, _stored(rng, truth), 0.7))
     return _example(depth, color, np.where(known & lost, truth, np.float32(np.nan)))
 
 

@@ -8,6 +8,7 @@ from depth_sr_ros.training.batches import Batch
 
 _PIXELS = CELL**2
 _ABSOLUTE_WEIGHT = 0.5
+_LOCAL_WEIGHT = 2.0
 _CONFIDENCE_WEIGHT = 0.03
 
 
@@ -27,8 +28,8 @@ def predict(network: torch.nn.Module, batch: Batch, half_precision: bool) -> tup
 def measure(change: torch.Tensor, log_error: torch.Tensor, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
     """The loss, and each tile's mean squared error as a share of the base's.
 
-    The loss is RMSE plus MAE, both relative to the base's RMSE so that easy and hard examples count alike, plus the
-    Laplace likelihood of the expected error.
+    The loss is RMSE plus MAE, both relative to the base's RMSE so that easy and hard examples count alike. The MAE
+    in spans is added, which keeps smooth surfaces clean, and so is the Laplace likelihood of the expected error.
     """
     miss = (change - batch["truth"]).abs()
     error = miss * batch["weight"]
@@ -38,8 +39,9 @@ def measure(change: torch.Tensor, log_error: torch.Tensor, batch: Batch) -> tupl
         quarter = torch.eye(4, device=miss.device).view(2, 1, 2, 1, 4).expand(2, 2, 2, 2, 4).reshape(_PIXELS, 4)
         count, total = scored @ quarter, (miss.clamp(1e-3, 4) * scored) @ quarter
     likelihood = (count * log_error + total * torch.exp(-log_error.clamp(min=-8))).sum() / count.sum().clamp(min=1)
-    loss = (squared + 1e-4).sqrt().mean() + _ABSOLUTE_WEIGHT * absolute.mean() + _CONFIDENCE_WEIGHT * likelihood
-    return loss, squared.detach()
+    local = (miss.clamp(max=0.5) * scored).sum() / count.sum().clamp(min=1)
+    loss = (squared + 1e-4).sqrt().mean() + _ABSOLUTE_WEIGHT * absolute.mean() + _LOCAL_WEIGHT * local
+    return loss + _CONFIDENCE_WEIGHT * likelihood, squared.detach()
 
 
 def base_error(batch: Batch) -> float:

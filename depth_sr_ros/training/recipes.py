@@ -30,8 +30,8 @@ class Recipe:
 
 
 RECIPES = {
-    "dense": Recipe(dense.PLANES, dense.extract, examples.dense, 64000, 0.05),
-    "sparse": Recipe(sparse.PLANES, sparse.extract, examples.sparse, 40000, 0.5),
+    "dense": Recipe(dense.PLANES, dense.extract, examples.dense, 50000, 0.05),
+    "sparse": Recipe(sparse.PLANES, sparse.extract, examples.sparse, 30000, 0.5),
 }
 
 

@@ -1,16 +1,20 @@
-"""Features of the dense network, which enlarges and denoises. Its base is bicubic interpolation."""
+"""Features of the dense network, which enlarges and denoises. Its base is bicubic interpolation, pre-filtered."""
 
 import cv2
 import numpy as np
 
 from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core.lanes import LANES, load, store
 from depth_sr_ros.core.learning import features
 from depth_sr_ros.core.learning.features import CELL, Features
 from depth_sr_ros.core.parallel import in_bands, kernel
 from depth_sr_ros.core.types import Array, Scene
 
-PLANES = 4
+PLANES = 5
+_CALM_BELOW_SCALE = 3
+_CALM_PASSES = ((1, 3), (2, 1.7), (4, 1))
+"""Tap distance in pixels, and the depth difference, in standard deviations of the noise, that counts a quarter."""
 
 
 @kernel
@@ -66,6 +70,32 @@ def _roughness(depth: Array) -> float:
     return float(np.partition(mixed, mixed.size // 2)[mixed.size // 2]) / (6 * 0.6745) if mixed.size else 0.0
 
 
+@kernel
+def _calm_pass(start: int, stop: int, depth: Array, step: int, tolerance: float, out: Array) -> None:
+    for y in range(start, stop):
+        for x in range(0, depth.shape[1], LANES):
+            centre = load(depth, y, x)
+            pull, weights = centre * 0, centre * 0 + 1
+            for dy in (-step, 0, step):
+                for dx in (-step, 0, step):
+                    if dy or dx:
+                        change = load(depth, y + dy, x + dx) - centre
+                        unlike = change * (1 / tolerance)
+                        unlike = 1 + unlike * unlike
+                        weight = 1 / (unlike * unlike)
+                        pull, weights = pull + weight * change, weights + weight
+            store(out, y, x, centre + pull / weights)
+
+
+def _calm(depth: Array, noise: float) -> Array:
+    """A quick edge-keeping filter. Beside a large edge, noise is too small a share of the span for a network to see."""
+    for step, tolerance in _CALM_PASSES:
+        calmer = np.empty_like(depth)
+        in_bands(_calm_pass, len(depth), depth, step, tolerance * noise, calmer)
+        depth = calmer
+    return depth
+
+
 def _phase(cells: int, scale: float) -> Array:
     """Where each cell's centre lies within its input pixel, from -1 to 1; faded out where a cell holds several."""
     position = (np.arange(cells) + 0.5) * CELL / scale
@@ -74,21 +104,26 @@ def _phase(cells: int, scale: float) -> Array:
 
 def extract(scene: Scene) -> Features:
     depth = fill_nearest(scene.depth) if scene.has_holes else scene.depth
-    base = _base(depth, scene)
+    roughness = _roughness(scene.depth)
+    base = raw = _base(depth, scene)
+    if scene.scale < _CALM_BELOW_SCALE and roughness > 0:
+        base = _base(_calm(depth, roughness), scene)
     mean, low, high = features.pool(base)
     side = 2 * max(1, round(scene.scale / CELL)) + 1
     span = features.local_span(mean, low, high, side)
 
     planes = np.empty((PLANES, *base.shape), np.float32)
     pixel_span = features.enlarge(span)
-    in_bands(features.relief, len(base), base, features.enlarge(mean), pixel_span, planes[0])
-    noise = np.sqrt(np.minimum(np.float32(9 * _roughness(scene.depth)) / span, np.float32(4)))
+    in_bands(features.reliefs, len(base), ((base, features.enlarge(mean)), (raw, base)), pixel_span, planes)
+    noise = np.sqrt(np.minimum(np.float32(9 * roughness) / span, np.float32(4)))
     rows, columns = (_phase(mean.shape[axis], scene.shape[axis] / depth.shape[axis]) for axis in (0, 1))
     cells = features.describe(
         planes, scene.color, mean, span, (noise, np.log2(scene.scale) / 2 - 1, rows[:, None], columns)
     )
 
-    if depth.shape != scene.shape:  # the base overshoots, so the floor comes from the input itself
+    if depth.shape == scene.shape:
+        low = features.pool(raw)[1]
+    else:  # the base overshoots, so the floor comes from the input itself
         nearest = cv2.erode(depth, features.square(2 * int(np.ceil(CELL / scene.scale / 2)) + 1))
         low = resize_nearest(nearest, (-(-scene.shape[0] // CELL), -(-scene.shape[1] // CELL)))
         low = cv2.copyMakeBorder(low, 0, len(mean) - len(low), 0, mean.shape[1] - low.shape[1], cv2.BORDER_REPLICATE)

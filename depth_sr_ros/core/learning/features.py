@@ -132,12 +132,18 @@ def _steps(image: Array, unit: Array, knee: float, right: Array, down: Array) ->
 
 
 @kernel
-def relief(start: int, stop: int, depth: Array, reference: Array, span: Array, plane: Array) -> None:
+def _relief(start: int, stop: int, depth: Array, reference: Array, span: Array, plane: Array) -> None:
     """`depth` less `reference` as a network input; 0 where `depth` is NaN."""
     for y in range(start, stop):
         for x in range(plane.shape[1]):
             value = np.float32(4) * (depth[y, x] - reference[y, x]) / span[y, x]
             plane[y, x] = np.float32(0) if np.isnan(value) else min(max(value, np.float32(-8)), np.float32(8))
+
+
+def reliefs(start: int, stop: int, pairs: Sequence[tuple[Array, Array]], span: Array, planes: Array) -> None:
+    """Fill a band of the first `planes`, one from each pair of depth and reference."""
+    for plane, (depth, reference) in zip(planes, pairs, strict=False):
+        _relief(start, stop, depth, reference, span, plane)
 
 
 def describe(planes: Array, color: Array | None, mean: Array, span: Array, extras: Sequence[Array | float]) -> Array:

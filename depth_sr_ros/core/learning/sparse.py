@@ -90,8 +90,7 @@ def extract(scene: Scene) -> Features:
     pixel_span, level = features.enlarge(span), features.enlarge(mean)
 
     def fill_planes(start: int, stop: int) -> None:
-        for plane, (depth, reference) in zip(planes, ((other, base), (base, level), (samples, base)), strict=False):
-            features.relief(start, stop, depth, reference, pixel_span, plane)
+        features.reliefs(start, stop, ((other, base), (base, level), (samples, base)), pixel_span, planes)
         _closeness(start, stop, precision, samples, planes[3])
 
     in_bands(fill_planes, len(base))
