@@ -1,0 +1,150 @@
+"""Anisotropic total generalised variation, by primal-dual iteration (Ferstl et al. 2013; thesis 7.2.2 and 7.3).
+
+It minimises equation 7.11, with two changes. The data term compares the input with the estimate as the sensor would
+see it, blur included: matching single pixels to blurred measurements cannot beat bicubic at small scales. The tensor
+follows the colour channel with the strongest gradient, not intensity.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from depth_sr_ros.core.grids import place_samples
+from depth_sr_ros.core.methods import bicubic, residual
+from depth_sr_ros.core.methods.needs import guide
+from depth_sr_ros.core.methods.sensor import Observation, Sensor, SensorSettings
+from depth_sr_ros.core.parallel import in_bands, kernel
+from depth_sr_ros.core.settings import setting
+from depth_sr_ros.core.types import Array, Estimate, Scene
+
+
+@dataclass(frozen=True)
+class TgvSettings(SensorSettings):
+    start: str = setting("residual", "The first estimate", choices=("residual", "bicubic", "sparse"))
+    iterations: int = setting(140, "Primal-dual steps", bounds=(1, 20000))
+    smoothing: float = setting(
+        1.0, "Multiplies the weight of the regulariser, which follows the noise", bounds=(0.01, 100.0)
+    )
+    alpha0: float = setting(4.0, "Cost of a change of slope, where a step costs 1", bounds=(0.1, 100.0))
+    beta: float = setting(7.0, "More lets depth step at fainter colour edges", bounds=(0.0, 100.0))
+    gamma: float = setting(0.85, "Exponent of the colour gradient in the tensor", bounds=(0.1, 2.0))
+
+
+def tensor(color: Array, beta: float, gamma: float) -> Array:
+    """Equation 7.10: its entries xx, xy and yy. Across the last row and column there is no difference to weigh."""
+    dx, dy = (
+        cv2.split(cv2.filter2D(color, cv2.CV_32F, taps / 255, anchor=(0, 0), borderType=cv2.BORDER_REPLICATE))
+        for taps in (np.array([[-1, 1]]), np.array([[-1], [1]]))
+    )
+    gx, gy = dx[0], dy[0]
+    for x, y in zip(dx[1:], dy[1:], strict=True):
+        stronger = x * x + y * y > gx * gx + gy * gy
+        gx, gy = np.where(stronger, x, gx), np.where(stronger, y, gy)
+    power = gx * gx + gy * gy + np.float32(1e-12)
+    loss = (1 - np.exp(np.float32(-beta) * power ** np.float32(gamma / 2))) / power
+    entries = np.stack([1 - loss * gx * gx, -loss * gx * gy, 1 - loss * gy * gy])
+    entries[:2, :, -1] = entries[1:, -1] = 0
+    return entries
+
+
+@kernel
+def _ascend_slope(leading: Array, t: Array, y: int, step: float, p: Array, flux: Array) -> None:
+    """Row `y` of the dual of T(grad u - v), kept in the unit disc. `flux` gets T times it."""
+    u, right, below = leading[0, y], leading[0, y, 1:], leading[0, min(y + 1, leading.shape[1] - 1)]
+    for x in range(p.shape[2]):
+        dx, dy = right[x] - u[x] - leading[1, y, x], below[x] - u[x] - leading[2, y, x]
+        a = p[0, y, x] + step * (t[0, y, x] * dx + t[1, y, x] * dy)
+        b = p[1, y, x] + step * (t[1, y, x] * dx + t[2, y, x] * dy)
+        shrink = np.float32(1) / np.sqrt(max(a * a + b * b, np.float32(1)))
+        p[0, y, x], p[1, y, x] = a * shrink, b * shrink
+    across, down = flux[0, y + 1, 1:], flux[1, y + 1, 1:]
+    for x in range(p.shape[2]):
+        across[x] = t[0, y, x] * p[0, y, x] + t[1, y, x] * p[1, y, x]
+        down[x] = t[1, y, x] * p[0, y, x] + t[2, y, x] * p[1, y, x]
+
+
+@kernel
+def _ascend_curvature(leading: Array, y: int, step: float, alpha0: float, flux: Array) -> None:
+    """Row `y` of the dual of grad v, kept within `alpha0`."""
+    below = min(y + 1, leading.shape[1] - 1)
+    vx, vy, vx_right, vy_right = leading[1, y], leading[2, y], leading[1, y, 1:], leading[2, y, 1:]
+    xx, xy, yx, yy = flux[2, y + 1, 1:], flux[3, y + 1, 1:], flux[4, y + 1, 1:], flux[5, y + 1, 1:]
+    for x in range(xx.size):
+        a, b = xx[x] + step * (vx_right[x] - vx[x]), xy[x] + step * (leading[1, below, x] - vx[x])
+        c, d = yx[x] + step * (vy_right[x] - vy[x]), yy[x] + step * (leading[2, below, x] - vy[x])
+        shrink = alpha0 / np.sqrt(max(a * a + b * b + c * c + d * d, alpha0 * alpha0))
+        xx[x], xy[x], yx[x], yy[x] = a * shrink, b * shrink, c * shrink, d * shrink
+
+
+@kernel
+def _ascend(
+    start: int, stop: int, leading: Array, t: Array, steps: Array, alpha0: float, p: Array, flux: Array
+) -> None:
+    for y in range(start, stop):
+        _ascend_slope(leading, t, y, steps[0], p, flux)
+        _ascend_curvature(leading, y, steps[1], alpha0, flux)
+
+
+@kernel
+def _descend(
+    start: int, stop: int, flux: Array, pull: Array, steps: Array, primal: Array, leading: Array, ahead: Array
+) -> None:
+    """Move u and v along their duals' divergence. `leading` gets them a step further on, and `ahead` that u alone."""
+    for y in range(start, stop):
+        for field in range(3):
+            left, across = flux[2 * field, y + 1], flux[2 * field, y + 1, 1:]
+            above, down = flux[2 * field + 1, y, 1:], flux[2 * field + 1, y + 1, 1:]
+            force = flux[field - 1, y + 1, 1:] if field else pull[y]
+            values, lead, step = primal[field, y], leading[field, y], steps[field]
+            for x in range(values.size):
+                change = step * (across[x] - left[x] + down[x] - above[x] + force[x])
+                lead[x] = values[x] + change + change
+                values[x] += change
+            lead[-1] = lead[-2]
+        for x in range(ahead.shape[1]):
+            ahead[y, x] = leading[0, y, x]
+
+
+def minimise(start: Array, data: Array, sensor: Sensor, t: Array, weight: float, alpha0: float) -> Iterator[Array]:
+    """The iterates of Chambolle and Pock's algorithm, without end. Each overwrites the one before."""
+    rows, columns = start.shape
+    primal = np.zeros((3, rows, columns), np.float32)
+    primal[0], ahead = start, start.copy()
+    leading = np.pad(primal, ((0, 0), (0, 0), (0, 1)), mode="edge")
+    p, flux = np.zeros((2, rows, columns), np.float32), np.zeros((6, rows + 1, columns + 1), np.float32)
+    misfit = np.zeros_like(data)
+    # The terms share the bound of 1 on (dual step) x (primal step) x (squared norm); a gradient's squared norm is 8.
+    # Depth has farther to travel between sparser samples, and slopes are much smaller than steps.
+    u_step = 0.5 + 0.75 * columns / data.shape[1]
+    v_step = u_step / 50
+    primal_steps = np.float32([u_step, v_step, v_step])
+    dual_steps = np.float32([0.75 / (8 * u_step + v_step), 0.25 / (8 * v_step)])
+    data_step = 0.25 / (u_step * sensor.gain)
+    while True:
+        in_bands(_ascend, rows, leading, t, dual_steps, np.float32(alpha0), p, flux)
+        misfit = (misfit + data_step * (data - sensor.observe(ahead))) / (1 + data_step / (2 * weight))
+        in_bands(_descend, rows, flux, sensor.spread(misfit), primal_steps, primal, leading, ahead)
+        yield primal[0]
+
+
+def iterates(scene: Scene, settings: TgvSettings) -> tuple[Iterator[Array], float]:
+    """The estimates after each step, in units of the second value."""
+    color, seen = guide(scene, "tgv"), Observation.of(scene, settings)
+    sensor = Sensor(seen.depth.shape, scene.shape, seen.blur(settings))
+    if settings.start == "residual":
+        start = residual.interpolate(seen, color, sensor, residual.ResidualSettings())
+    elif settings.start == "bicubic":
+        start = bicubic.resize(seen.depth, scene.shape)
+    else:
+        start = np.nan_to_num(place_samples(seen.depth, scene.shape), nan=seen.depth.mean())
+    weight = 0.7 * scene.scale**0.5 / (settings.smoothing * (0.1 + seen.noise / seen.level))
+    t = tensor(color, settings.beta, settings.gamma)
+    return minimise(start / seen.level, seen.depth / seen.level, sensor, t, weight, settings.alpha0), seen.level
+
+
+def upsample(scene: Scene, settings: TgvSettings) -> Estimate:
+    estimates, unit = iterates(scene, settings)
+    return Estimate(next(islice(estimates, settings.iterations - 1, None)) * unit)
