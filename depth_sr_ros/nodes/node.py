@@ -57,19 +57,23 @@ class TaskNode(Node):
         self.create_service(Trigger, "~/save_parameters", self._save)
         # Simulated time may stand still, and that is when the node has most to explain.
         self.create_timer(_TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self._warmer.worker.offer(self._chosen)
+        self._warmer.offer(self._chosen)
 
     def destroy_node(self) -> None:
-        self._warmer.worker.stop(timeout=0.0)
+        self._warmer.stop(timeout=0.0)
         self._worker.stop(timeout=1.0)
         super().destroy_node()
 
     def set_parameters_atomically(self, parameter_list: list[Parameter]) -> SetParametersResult:
         """The way in for the parameter services. Humble has no callback that runs before rclpy's own type check."""
         try:
-            return super().set_parameters_atomically(parameters.in_declared_types(parameter_list, self._specs))
+            result = super().set_parameters_atomically(parameters.in_declared_types(parameter_list, self._specs))
         except (InputError, ParameterException) as error:
-            return SetParametersResult(successful=False, reason=str(error))
+            result = SetParametersResult(successful=False, reason=str(error))
+        if not result.successful:
+            # rqt shows neither the refusal nor its reason.
+            self._health.warn(f"Refused a change: {result.reason}")
+        return result
 
     def _choose(self, changes: list[Parameter]) -> SetParametersResult:
         try:
@@ -79,7 +83,7 @@ class TaskNode(Node):
         if self._warmer.is_warm(self._chosen):
             self._activate()
         else:
-            self._warmer.worker.offer(self._chosen)
+            self._warmer.offer(self._chosen)
         return SetParametersResult(successful=True)
 
     def _warmed(self, config: Config, failure: Exception | None) -> None:

@@ -101,7 +101,7 @@ def megabytes(robot, name):
 
 def costs(robot, names, shape):
     """Each node's median times from its diagnostics, in J at the output's size, and its memory."""
-    unit, total = 1000 * unit_time(shape), 0.0
+    unit, total = 1000 * args.unit[shape], 0.0
     yield f"J = {unit:.1f} ms"
     for name in names:
         status = robot.status(name)
@@ -217,6 +217,35 @@ def silence(robot):
         node.stop()
 
 
+def compiling(robot):
+    """Parameter replies and output at 30 Hz while a newly chosen method compiles."""
+    feed, heard = Feed(robot, embedded()), robot.listen("upsample/depth", keep=stamp_of)
+    node = robot.start("upsample", {"method": "bicubic"}, environment={"NUMBA_CACHE_DIR": str(robot.folder / "empty")})
+    robot.stream(feed.send, lambda: heard)
+    assert robot.set("upsample", {"method": SLOW_METHOD}).successful
+    first, replies = len(feed.sent), []
+
+    def ask(stamp):
+        feed.send(stamp)
+        replies.append(reply_time(robot, min_confidence=0.5))
+
+    robot.stream(ask, lambda: f"method {SLOW_METHOD!r} on" in node.log, period=1 / 30)
+    out = robot.within(1.0, lambda: heard[-1] == feed.sent[-1]) and len(set(heard) & set(feed.sent[first:]))
+    yield f"{out} of {len(replies)} frames out, {megabytes(robot, 'upsample'):.0f} MB"
+    yield describe_replies(replies)
+
+
+def reply_time(robot, **values):
+    started = time.monotonic()
+    assert robot.set("upsample", values).successful
+    return time.monotonic() - started
+
+
+def describe_replies(seconds):
+    """The first reply includes finding the service."""
+    return f"replies: median {1000 * np.median(seconds[1:]):.1f} ms, slowest {1000 * max(seconds[1:]):.0f} ms"
+
+
 def stressed(robot, shape=SMALL, keys=("depth",)):
     """A running upsample node, its camera, and the stamps of its first output."""
     feed = Feed(robot, embedded(shape), (shape[0] // 4, shape[1] // 4))
@@ -297,18 +326,29 @@ def parameters(robot):
     replies, out = [], 0
     for turn in range(100):
         for name, values in choices.items():
-            started = time.monotonic()
-            assert robot.set("upsample", {name: values[turn % 2]}).successful
-            replies.append(time.monotonic() - started)
+            replies.append(reply_time(robot, **{name: values[turn % 2]}))
             out += bool(feed.step(heard))
     yield f"{out} of {len(replies)} frames out"
-    yield f"replies: median {1000 * np.median(replies[1:]):.1f} ms, slowest {1000 * max(replies[1:]):.0f} ms"
+    yield describe_replies(replies)
     yield verdict(robot, feed, heard)
 
 
 CASES = {
     case.__name__: case
-    for case in (kitti, upsample, outputs, chain, startup, silence, memory, overload, restart, jumps, parameters)
+    for case in (
+        kitti,
+        upsample,
+        outputs,
+        chain,
+        startup,
+        silence,
+        compiling,
+        memory,
+        overload,
+        restart,
+        jumps,
+        parameters,
+    )
 }
 
 
@@ -322,8 +362,8 @@ def main():
     parser.parse_args(namespace=args)
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"unknown case {unknown.pop()!r}: use {', '.join(CASES)}")
-    for shape in (VGA, KITTI):
-        unit_time(shape)  # Now, while no node competes for the cores. It is remembered.
+    # Before any node competes for the cores, and the best of three: a slow J would flatter every figure.
+    args.unit = {shape: min(unit_time.__wrapped__(shape) for _ in range(3)) for shape in (VGA, KITTI)}
     harness.start_ros()
     print(f"Launch files run by {'ros2 launch' if harness.HAS_LAUNCH else 'the harness'}")
     for name in args.cases or CASES:

@@ -51,6 +51,7 @@ def test_changes_apply_live_and_a_refusal_changes_nothing(robot):
         result = robot.set("upsample", changes)
         assert not result.successful
         assert reason in result.reason
+        assert reason in node.log
     assert (robot.get("upsample", "scale"), robot.get("upsample", "method")) == (2.0, "bicubic")
 
     assert robot.set("upsample", {"scale": 3, "queue_size": 2}).successful
@@ -68,7 +69,7 @@ def test_a_saved_tuning_starts_a_node_and_loads_offline(robot):
     assert (BLIND | tuning).items() <= read_parameters(path, "upsample").items()
     node.stop()
 
-    robot.start("upsample", None, "--params-file", path)
+    assert "Compiling" not in robot.start("upsample", None, "--params-file", path).log
     assert {name: robot.get("upsample", name) for name in BLIND | tuning} == BLIND | tuning
 
 

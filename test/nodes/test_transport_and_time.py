@@ -1,10 +1,12 @@
 """Quality of service, clocks, faults and signals."""
 
+import os
 import signal
 import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from harness import COMPILE_TIME, pixels, stamps, transform
 from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
@@ -73,6 +75,16 @@ def test_a_looping_bag_resumes_at_once_with_new_tf_and_the_old_static_tf(robot, 
     assert play(900 * SECOND, 0.4) <= 2
 
 
+def test_the_dds_profile_adds_large_shared_memory_keeps_udp_and_joins_no_multicast_group(robot):
+    process = psutil.Process(robot.start("upsample", BLIND).child.pid)
+    if not any("fastrtps" in part.path or "fastdds" in part.path for part in process.memory_maps()):
+        pytest.skip("another middleware is in use")
+    assert any(part.path.startswith("/dev/shm/") and part.size >= 64 << 20 for part in process.memory_maps())
+    ports = {socket.laddr.port for socket in psutil.net_connections("udp") if socket.pid == process.pid}
+    assert ports
+    assert 7400 + 250 * int(os.environ["ROS_DOMAIN_ID"]) not in ports  # The domain's multicast discovery port.
+
+
 def test_an_exception_drops_one_frame_and_the_node_lives(robot):
     depths = robot.listen("upsample/depth")
     node = robot.start("upsample", QUICK, program=TROUBLED)
@@ -133,12 +145,13 @@ def test_a_signal_ends_a_busy_node_with_status_0(robot, number):
     robot.stream(lambda stamp: robot.shoot(stamp, DEPTH), lambda: depths)
     assert node.stop(number) == 0
     assert "Traceback" not in node.log
-    assert "Compiling" not in node.log or number == signal.SIGINT
 
 
 def test_a_first_start_says_that_it_compiles_and_can_be_interrupted(robot):
     node = robot.spawn("upsample", environment={"NUMBA_CACHE_DIR": str(robot.folder / "empty")})
     node.says("Compiling method", timeout=COMPILE_TIME)
     assert not robot.node.count_subscribers("depth/image_rect")
+    (compiler,) = psutil.Process(node.child.pid).children()
     assert node.stop() == 0
+    robot.until(lambda: not compiler.is_running() or compiler.status() == psutil.STATUS_ZOMBIE, timeout=2)
     assert "Traceback" not in node.log
