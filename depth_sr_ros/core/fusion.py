@@ -98,10 +98,11 @@ def _agreeing_samples(merged: Array, landings: Sequence[Array], noise: Noise, sh
     relief = cv2.morphologyEx(filled, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     margins = _AGREEMENT * noise.at(merged) + _ALIASING * relief
     margins[np.isnan(merged)] = -1
-    reference, scales = cv2.copyMakeBorder(filled, 1, 1, 1, 1, cv2.BORDER_REPLICATE), np.float32(shape) / merged.shape
+    reference = cv2.copyMakeBorder(filled, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    down, across = np.divide(shape, merged.shape, dtype=np.float32)
     samples, count = np.empty((len(landings) * merged.size, 3), np.float32), 0
     for landed in landings:
-        count += _collect(landed, reference, margins, *scales.astype(np.float32), samples[count:])
+        count += _collect(landed, reference, margins, down, across, samples[count:])
     return samples[:count]
 
 

@@ -23,6 +23,10 @@ _SLACK = 0.25
 """Pixels of misalignment that count as much as the noise."""
 _EXPECTED = np.array([10.0, 0.5, 0.5] * 2)
 """Pixels by which a shift, and then a stretch or turn at the border, is expected to move the image."""
+_MODEL_ERROR = 0.003
+"""The share of the depth by which a real camera's motion departs from this model."""
+_JUDGED = 64
+"""Agreement is judged on the finest level with under twice this many rows: beyond it, parallax alone would fail it."""
 _LEAST_AGREEMENT = 0.6
 _MOST_DEPTH_CHANGE = 0.2
 """A share of the mean depth. With more, any plane could pass for any other."""
@@ -95,24 +99,29 @@ def register(moving: Pyramid, fixed: Pyramid) -> Array | None:
     """The motion that takes `moving` onto `fixed`, or None if they do not show the same scene."""
     still = np.array([1.0, 0, 0, 0, 1, 0, 0, 0, 0])
     motion, noise = still.copy(), _NOISE_LEFT * max(moving.noise, fixed.noise)
+    top = fixed.levels[-1][:, :, 0]
+    typical, agreement = np.nansum(top) / max(np.count_nonzero(~np.isnan(top)), 1), 0.0
+    noise = max(noise, _MODEL_ERROR * typical)
     for level in reversed(range(len(fixed.levels))):
         source, target = moving.levels[level], fixed.levels[level]
         stride = max(1, round(np.sqrt(source.size / 3 / _SAMPLES)))
         rows, prior = np.empty((source[::stride, ::stride].size // 3, 10)), _prior(source.shape, 2 * noise)
         for _ in range(12):
-            count, agreement = _linearise(source, target, motion, stride, noise, rows)
+            count, share = _linearise(source, target, motion, stride, noise, rows)
             normal = rows[:count].T @ rows[:count]
             step = np.linalg.solve(normal[:9, :9] + prior, normal[:9, 9] - prior @ (motion - still))
             motion += step
             if np.abs(step[:6].reshape(2, 3) @ (source.shape[1] / 2, source.shape[0] / 2, 1)).max() < 0.02 * 2**level:
                 break
+        if min(source.shape[:2]) < 2 * _JUDGED:
+            agreement = share
         if level:
             motion *= (1, 1, 2, 1, 1, 2, 0.5, 0.5, 1)
-    if not count or agreement < _LEAST_AGREEMENT:
+    if agreement < _LEAST_AGREEMENT:
         return None
     height, width, _ = source.shape
     change = np.abs(np.array([(0, 0, 1), (width, 0, 1), (0, height, 1), (width, height, 1)]) @ motion[6:]).max()
-    if change > _MOST_DEPTH_CHANGE * np.nanmean(source[::stride, ::stride, 0]):
+    if change > _MOST_DEPTH_CHANGE * typical:
         return None
     matrix = np.eye(4)
     matrix[:3, (0, 1, 3)] = motion.reshape(3, 3)

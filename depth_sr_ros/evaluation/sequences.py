@@ -70,7 +70,7 @@ def bursts(data: Path) -> Iterator[Figure]:
     scenes = datasets.load(data, case.dataset)
     problems = [case.degrade(scene, np.random.default_rng([0, i])) for i, scene in enumerate(scenes)]
     for method, limit in (("robust", 5.0), ("shift_add", 1.0)):
-        clean, spoilt, times = [], [], []
+        clean, spoilt, times = list[float](), list[float](), list[float]()
         for problem, other in zip(problems, [*problems[1:], problems[0]], strict=True):
             frames, shape = list(problem.depth), problem.truth.shape
             result, seconds = timed(lambda: fuse(frames, method=method).depth)  # noqa: B023
@@ -84,7 +84,7 @@ def bursts(data: Path) -> Iterator[Figure]:
 
 
 def _run(task: str, values: dict[str, Any], frames: Iterable[Frame], tree: TransformTree) -> list[Output]:
-    pipeline = Pipeline(Config(task, values), tree.lookup)
+    pipeline = Pipeline(Config(task, {"method": "fast", **values}), tree.lookup)
     outputs = [pipeline.process(frame) for frame in frames]
     if notes := {note for output in outputs for note in output.notes}:
         raise InputError("; ".join(notes))

@@ -44,7 +44,7 @@ def _read_number(words: Array, position: int) -> tuple[int, int]:
     for digit in range(_MAX_NIBBLES):
         if position >= 8 * words.size:
             break
-        nibble = (np.int64(words[position >> 3]) >> (28 - 4 * (position & 7))) & 15
+        nibble = (int(words[position >> 3]) >> (28 - 4 * (position & 7))) & 15
         number |= (nibble & 7) << (3 * digit)
         position += 1
         if nibble < 8:
@@ -75,7 +75,7 @@ def _expand_rvl(words: Array, pixels: Array) -> bool:
 def _decode_rvl(name: str, data: Array) -> Array:
     if data.size < _RVL_HEADER.size:
         raise InputError(f"{name} is RVL of only {data.size} bytes, with no size: check its source")
-    shape = _RVL_HEADER.unpack_from(data)[::-1]
+    shape = _RVL_HEADER.unpack_from(data.data)[::-1]
     check_size(name, shape)
     counts = np.zeros(shape, np.uint16)
     words = data[_RVL_HEADER.size : data.size // 4 * 4].view("<u4").astype(np.uint32)
@@ -94,7 +94,7 @@ def _decode_depth(name: str, data: Array, encoding: str, codec: str) -> Picture:
         raise InputError(f"{name} is compressedDepth holding {counts.dtype}, not 16-bit counts: check its source")
     if encoding != "32FC1":
         return Picture(counts, "16UC1")
-    _, gain, offset = _DEPTH_HEADER.unpack_from(data)
+    _, gain, offset = _DEPTH_HEADER.unpack_from(data.data)
     if not (0 < gain < np.inf and np.isfinite(offset)):
         raise InputError(f"{name} is compressedDepth quantised by {gain:g} and {offset:g}: check its source")
     with np.errstate(all="ignore"):

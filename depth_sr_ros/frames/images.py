@@ -105,7 +105,7 @@ def read_depth(image: Any, depth_unit: float = 0.001) -> Array:
     """float32 metres, in which zero is still a hole. Integers are counts of `depth_unit`."""
     array, _ = _pixels("depth", image)
     if array.dtype.kind == "f":
-        return np.require(array, np.float32, "CAW")
+        return np.require(array, np.float32, ["C", "A", "W"])
     return np.multiply(array, np.float32(depth_unit), dtype=np.float32, order="C")
 
 
@@ -127,7 +127,7 @@ def read_color(image: Any) -> Array:
         raise InputError(
             f"color is {size_text(array.shape)} {encoding}, which packs pixels in pairs: use an even width"
         )
-    array = np.require(array, requirements="CAW")
+    array = np.require(array, requirements=["C", "A", "W"])
     return array if layout.to_rgb is None else cv2.cvtColor(array, layout.to_rgb)
 
 
@@ -151,7 +151,7 @@ def encode_depth(depth: Array, encoding: str, unit: float = 0.001) -> Array:
     if encoding != "16UC1":
         raise unknown_name("depth encoding", encoding, ("32FC1", "16UC1"))
     counts = np.empty(depth.shape, np.uint16)
-    _count(np.require(depth, np.float32, "CAW").ravel(), 1 / unit, counts.ravel())
+    _count(np.require(depth, np.float32, ["C", "A", "W"]).ravel(), 1 / unit, counts.ravel())
     return counts
 
 

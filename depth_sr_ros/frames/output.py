@@ -84,7 +84,7 @@ class Output:
         camera = require(self.calibration)
         color = None if self.color is None else resize_color(self.color, camera.shape)
         # A method can blur an edge over a few input pixels, or over the gap between two samples.
-        samples = max(np.count_nonzero(self.before > 0), 1) if self.config.task == "complete" else self.before.size
+        samples = max(int(np.count_nonzero(self.before > 0)), 1) if self.config.task == "complete" else self.before.size
         reach = int(np.clip(np.ceil(2 * np.sqrt(self.depth.size / samples)), 2, 32))
         return points.back_project(self.depth, self.confidence >= self.config["min_confidence"], color, camera, reach)
 

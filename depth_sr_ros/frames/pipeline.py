@@ -10,7 +10,7 @@ from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.grids import resize_color
 from depth_sr_ros.core.parallel import use_threads
 from depth_sr_ros.core.types import Array, Enhanced
-from depth_sr_ros.frames import samples, self_check, transforms
+from depth_sr_ros.frames import rehearsal, self_check, transforms
 from depth_sr_ros.frames.alignment import View, align, require
 from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.config import Config
@@ -74,7 +74,7 @@ class Pipeline:
             view = self._scans.view(frame, config, notes)
         else:
             view = align(frame, config, self._lookup)
-        shapes = view.depth.shape, np.shape(view.color)
+        shapes = view.depth.shape, None if view.color is None else view.color.shape
         if shapes != self._shapes:
             self._forget_pixels(shapes)
         return view
@@ -116,7 +116,7 @@ def warm_up(config: Config) -> None:
     # Range limits could leave the method nothing to work on.
     config = config.replace({"min_range": 0, "max_range": 0, "self_check": False, "fixed_frame": "fixed"})
     pipeline = Pipeline(config, lambda target, source, stamp: np.eye(4))
-    for frame in samples.stream(config):
+    for frame in rehearsal.stream(config):
         output = pipeline.process(frame)
     encode_depth(output.depth, "16UC1")
     output.points()

@@ -44,7 +44,7 @@ def _levels(depth: Array, logarithm: Array, start: float, gain: float, levels: A
 
 def colorize(depth: Array, limits: Limits | None = None) -> Array:
     """`depth` on a logarithmic scale between `limits`. Too close is magenta, and out of range is grey."""
-    depth = np.require(depth, np.float32, "CAW")
+    depth = np.require(depth, np.float32, ["C", "A", "W"])
     near, far = np.log(np.maximum(limits or depth_range(depth), 1e-6)).astype(np.float32)
     with np.errstate(all="ignore"):
         logarithm = np.log(depth)

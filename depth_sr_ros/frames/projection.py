@@ -22,8 +22,8 @@ def _project_points(points: Array, matrix: Array, optics: Lens, landed: Array) -
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         depth = _dot(matrix[2], x, y, z)
-        inverse = 1 / depth if depth > 0 else np.nan
-        landed[0, i], landed[1, i] = _dot(matrix[0], x, y, z) * inverse, _dot(matrix[1], x, y, z) * inverse
+        depth = depth if depth > 0 else np.nan
+        landed[0, i], landed[1, i] = _dot(matrix[0], x, y, z) / depth, _dot(matrix[1], x, y, z) / depth
         landed[2, i] = depth
     to_pixels(landed[0], landed[1], optics)
 

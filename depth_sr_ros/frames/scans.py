@@ -52,4 +52,6 @@ class ScanProjector:
         if skewed and cloud.times is not None:
             first, last = pose(cloud.times.min()), pose(cloud.times.max())
             sweep = Sweep(deskew(cloud.points, cloud.times, np.linalg.solve(first, last)), first)
-        return self._window.accumulate(sweep, config["sweeps"], to_camera @ np.linalg.inv(now), camera)
+        return self._window.accumulate(
+            sweep, config["sweeps"], to_camera @ np.linalg.inv(now), camera, config["parallax"]
+        )

@@ -6,16 +6,23 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from depth_sr_ros.core import occlusion, samples
 from depth_sr_ros.core.parallel import kernel
-from depth_sr_ros.core.types import Array
+from depth_sr_ros.core.types import Array, Shape
 from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.clouds import MAX_POINTS
-from depth_sr_ros.frames.projection import pixel_at, project
+from depth_sr_ros.frames.projection import pixel_at, project, scatter
 
 _STRIP = np.radians(0.4)
 """The width of the image strips in which old and new returns are compared: a scanner's widest step along a ring."""
 _AGREEMENT = 0.05
 """Depths that differ by a smaller share are one surface."""
+_MOST_GRAZING = 22.0
+"""Ground farther than this many sensor heights cannot be told from the gap between two objects."""
+_GROUND_NOISE = 0.01
+_GROUND_SAMPLES = 1500
+_ODOMETRY_ERROR = np.array([0.0015, 0.003, 0.015])
+"""What is expected in pitch and roll, in radians, and in height, in metres. Plenty of ground outweighs it."""
 
 
 @kernel
@@ -42,7 +49,7 @@ def deskew(points: Array, times: Array, motion: Array) -> Array:
 
 
 @kernel
-def _index_strips(landed: Array, shape: tuple[int, int], width: int) -> tuple[Array, Array]:
+def _index_strips(landed: Array, shape: Shape, width: int) -> tuple[Array, Array]:
     """For each row of each strip: its nearest return's inverse depth, and the rows of the returns above and below."""
     inverse = np.zeros((shape[0], (shape[1] + width - 1) // width), np.float32)
     for i in range(landed.shape[1]):
@@ -59,18 +66,49 @@ def _index_strips(landed: Array, shape: tuple[int, int], width: int) -> tuple[Ar
 
 
 @kernel
-def _remove_contradicted(landed: Array, inverse: Array, around: Array, shape: tuple[int, int], width: int) -> None:
-    """Drop old returns that lie in front of both new rings around them (gone), or behind both (hidden)."""
+def _compare(landed: Array, inverse: Array, around: Array, shape: Shape, width: int) -> Array:
+    """Each old return's depth over that of the new ring above, of the ring below, and of the plane through both.
+
+    The fourth row is the third's change per image row. All are NaN for a return that no two rings enclose.
+    """
+    ratios = np.full((4, landed.shape[1]), np.nan, np.float32)
     for i in range(landed.shape[1]):
         y, x = pixel_at(landed[0, i], landed[1, i], shape)
         if y < 0:
             continue
-        strip = x // width
-        above, below = around[0, y, strip], around[1, y, strip]
+        above, below = around[0, y, x // width], around[1, y, x // width]
         if above >= 0 and below >= 0:
-            upper, lower = inverse[above, strip] * landed[2, i], inverse[below, strip] * landed[2, i]
-            if min(upper, lower) > 1 + _AGREEMENT or max(upper, lower) < 1 - _AGREEMENT:
-                landed[0, i] = np.nan
+            upper, lower = inverse[above, x // width] * landed[2, i], inverse[below, x // width] * landed[2, i]
+            slope = (lower - upper) / max(below - above, 1)
+            ratios[0, i], ratios[1, i], ratios[2, i], ratios[3, i] = upper, lower, upper + slope * (y - above), slope
+    return ratios
+
+
+def _settle(landed: Array, ratios: Array, camera: Camera) -> None:
+    """Move an old scan up or down until its ground lies on the new scan's.
+
+    Odometry is poorest in pitch, roll and height, and on a road seen at a grazing angle a pixel is a metre.
+    """
+    misfit, slope = ratios[2] - 1, ratios[3] * camera.fy
+    ground = np.flatnonzero((np.abs(misfit) < 2 * _AGREEMENT) & (slope > 0) & (slope < _MOST_GRAZING))
+    ground = ground[:: 1 + len(ground) // _GROUND_SAMPLES]
+    effects = np.stack([np.ones_like(slope), (landed[0] - camera.cx) / camera.fx, 1 / landed[2]])
+    design, misfit, correction = effects[:, ground] * slope[ground], misfit[ground], np.zeros(3)
+    for _ in range(4):
+        weighted = design / (_GROUND_NOISE**2 + (misfit + correction @ design) ** 2)
+        correction = np.linalg.solve(weighted @ design.T + np.diag(_ODOMETRY_ERROR**-2), -weighted @ misfit)
+    landed[1] += camera.fy * correction @ effects
+
+
+def _visible(landed: Array, shape: Shape) -> Array:
+    """One scan without its hidden returns. Merged, those of several scans would pass for a surface of their own."""
+    sparse = scatter([landed], shape)
+    count = int(np.count_nonzero(sparse > 0))
+    if not count:
+        return landed
+    found = samples.gather(sparse, count)
+    table = found.table[:, ~occlusion.find_hidden(found)]
+    return np.stack([table[samples.COLUMN], table[samples.ROW], 1 / table[samples.NEARNESS]])
 
 
 @dataclass(frozen=True)
@@ -86,15 +124,19 @@ class SweepWindow:
     def __init__(self) -> None:
         self._earlier: deque[Sweep] = deque()
 
-    def accumulate(self, sweep: Sweep, count: int, from_fixed: Array, camera: Camera) -> list[Array]:
+    def accumulate(self, sweep: Sweep, count: int, from_fixed: Array, camera: Camera, parallax: bool) -> list[Array]:
         """`sweep` and the `count - 1` before it projected into `camera`, without the returns that it contradicts."""
-        landings = [project(sweep.points, from_fixed @ sweep.pose, camera)]
+        landings = [project(scan.points, from_fixed @ scan.pose, camera) for scan in (sweep, *self._earlier)]
         if self._earlier:
+            if parallax:
+                landings = [_visible(landed, camera.shape) for landed in landings]
             width = int(np.clip(np.ceil(camera.fx * _STRIP), 1, camera.shape[1]))
             inverse, around = _index_strips(landings[0], camera.shape, width)
-            for earlier in self._earlier:
-                landings.append(project(earlier.points, from_fixed @ earlier.pose, camera))
-                _remove_contradicted(landings[-1], inverse, around, camera.shape, width)
+            for landed in landings[1:]:
+                _settle(landed, _compare(landed, inverse, around, camera.shape, width), camera)
+                upper, lower, _, _ = _compare(landed, inverse, around, camera.shape, width)
+                gone, hidden = np.maximum(upper, lower) < 1 - _AGREEMENT, np.minimum(upper, lower) > 1 + _AGREEMENT
+                landed[0, gone | hidden] = np.nan
         self._earlier.append(sweep)
         while len(self._earlier) >= count or sum(len(kept.points) for kept in self._earlier) > MAX_POINTS:
             self._earlier.popleft()

@@ -80,6 +80,7 @@ class FusionWindow:
             self._frames.clear()
         elif self._key_age < window and np.abs(found[:2, 3]).max() < 0.05 * min(readings.values.shape):
             return _Placed(readings.finite, found)
-        self._frames = deque(replace(frame, place=np.linalg.solve(found, frame.place)) for frame in self._frames)
+        else:
+            self._frames = deque(replace(frame, place=np.linalg.solve(found, frame.place)) for frame in self._frames)
         self._key, self._key_age = pyramid, 0
         return _Placed(readings.finite, np.eye(4))

@@ -135,6 +135,17 @@ def test_contradicted_returns_are_removed(leaves):
     assert np.nanmax(np.abs(middle - (4 if leaves else 2))) < 0.1
 
 
+def test_a_pitch_that_odometry_missed_is_corrected_on_the_ground():
+    def bump(seconds):
+        return turned((0.1 * seconds, 0, 0), (0, 0, 3 * seconds))
+
+    pipeline, floor = scanning(lambda seconds: turned((0, 0, 0), (0, 0, 3 * seconds)), sweeps=2), (0, 1, 0.5, 3)
+    pipeline.process(scan(0, bump, plane=floor))
+    ratios = pipeline.process(scan(1, bump, plane=floor)).before / render(LARGE, bump(0.1), plane=floor)
+    assert np.isfinite(ratios).sum() > 1.6 * len(BEAMS)
+    assert np.nanmean(np.abs(ratios - 1)) < 0.005, "uncorrected, it is 0.01"
+
+
 def test_without_odometry_sweeps_say_so_and_pass_one_scan_through():
     pipeline = Pipeline(Config("complete", {"method": "fast", "sweeps": 3}))
     outputs = [pipeline.process(scan(step, skewed=True)) for step in range(2)]

@@ -91,7 +91,7 @@ def test_infrared_of_any_bit_depth_gives_the_same_guide(gain):
     grey = RGB[:, :, 0]
     expected = read_color(image(grey, "mono8"))
     np.testing.assert_array_equal(expected, np.dstack([grey] * 3))
-    np.testing.assert_array_equal(read_color(image(grey * np.uint16(gain), "mono16")), expected)
+    np.testing.assert_array_equal(read_color(image(grey.astype(np.uint16) * gain, "mono16")), expected)
 
 
 @given(
