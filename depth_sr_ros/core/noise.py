@@ -94,6 +94,7 @@ def measure(depth: Array) -> Noise:
     near, far = _quiet(levels[:third]), _quiet(levels[-third:])
     spread, power = np.log(depths[-third // 2] / depths[third // 2]), 0
     if near and far:
-        # Few patches over a narrow range of depths say little about growth, so they pull it towards none.
-        power = round(min(max(np.log(far / near) * spread / (spread**2 + 4 / third), 0), 2))
+        # Few patches or a narrow range say little about growth. Grainy noise is taken for a stereo camera's then.
+        doubt, usual = 4 / third, 2 if grain > 1 else 0
+        power = round(min(max((np.log(far / near) * spread + doubt * usual) / (spread**2 + doubt), 0), 2))
     return Noise(_quiet(levels / (depths / typical) ** power), power, typical, grain)

@@ -6,7 +6,7 @@ Such a return has much nearer ones close around it. Nearer returns on one side o
 import numpy as np
 
 from depth_sr_ros.core.lanes import LANES, bits, load, maximum, minimum, spread, total
-from depth_sr_ros.core.parallel import in_bands, kernel
+from depth_sr_ros.core.parallel import in_bands, lean_kernel
 from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Samples, gather, neighbours, offsets
 from depth_sr_ros.core.types import Array
 
@@ -20,7 +20,7 @@ _VERTICAL_DISCOUNT = 1.2
 _COVERED = 0.58
 
 
-@kernel
+@lean_kernel
 def _find_hidden(start: int, stop: int, samples: Samples, hidden: Array) -> None:
     for i in range(start, stop):
         depth = 1 / samples.table[NEARNESS, i]

@@ -31,6 +31,11 @@ def kernel(function: Callable[..., T]) -> Callable[..., T]:
     return numba.njit(cache=True, **_COMPILE)(function)
 
 
+def lean_kernel(function: Callable[..., T]) -> Callable[..., T]:
+    """A `kernel` that allocates nothing and so counts no references, which costs a branching loop up to a third."""
+    return numba.njit(cache=True, _nrt=False, **_COMPILE)(function)
+
+
 def inline(function: Callable[..., T]) -> Callable[..., T]:
     """Compile `function` into the kernels that call it, so that their loops still vectorise."""
     return numba.njit(inline="always", **_COMPILE)(function)

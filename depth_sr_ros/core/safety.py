@@ -54,9 +54,17 @@ def restore(result: Enhanced, source: Array, *, holes: bool = False, finite: boo
     _restore(result.depth.ravel(), result.confidence.ravel(), source.ravel(), holes, finite)
 
 
+@kernel
+def _open_rows(depth: Array, confidence: Array, masks: Array, rows: Array) -> None:
+    for y in range(depth.shape[0]):
+        mask, values, trusts = masks[rows[y]], depth[y], confidence[y]
+        for x in range(len(mask)):
+            values[x] = np.float32(np.nan) if mask[x] else values[x]
+            trusts[x] = np.float32(0) if mask[x] else trusts[x]
+
+
 def leave_open(result: Enhanced, mask: Array) -> None:
-    np.copyto(result.depth, np.float32(np.nan), where=mask)
-    np.copyto(result.confidence, np.float32(0), where=mask)
+    _open_rows(result.depth, result.confidence, mask, np.arange(len(mask)))
 
 
 @kernel
@@ -107,9 +115,15 @@ def keep_gaps(result: Enhanced, readings: Readings, max_gap: float) -> None:
     occupied = occupied_cells(readings.values, parent_pixels(height, cells[0]), parent_pixels(width, cells[1]))
     gap = min(int(max_gap * cell_spacing(occupied)), max(cells))
     # Beyond the border there are no samples, so the sky is wide however low it is.
-    empty = wider_than(np.pad(~occupied, gap, constant_values=True), gap)[gap:-gap, gap:-gap]
+    empty = wider_than(cv2.copyMakeBorder(occupied.view(np.uint8), *[gap] * 4, cv2.BORDER_CONSTANT) == 0, gap)[
+        gap:-gap, gap:-gap
+    ]
     if empty.any():
-        leave_open(result, resize_nearest(resize_nearest(empty, (height, width)), result.depth.shape))
+        rows, columns = (
+            parent_pixels(given, count)[parent_pixels(length, given)]
+            for given, count, length in zip((height, width), cells, result.depth.shape, strict=True)
+        )
+        _open_rows(result.depth, result.confidence, empty.take(columns, axis=1), rows)
 
 
 def keep_wide_holes(result: Enhanced, readings: Readings, max_hole: float) -> None:

@@ -7,7 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from depth_sr_ros.core.lanes import LANES, Lanes, bits, largest, load, maximum, ramp, spread, where
 from depth_sr_ros.core.parallel import inline, kernel
-from depth_sr_ros.core.types import Array
+from depth_sr_ros.core.types import Array, Shape
 
 COLUMN, ROW, NEARNESS = range(3)
 _PROBES = 128
@@ -117,3 +117,20 @@ def between_rows(samples: Samples, top: float, bottom: float) -> tuple[int, int]
     """A span of the table that holds every sample from row `top` to row `bottom`."""
     first, last = _cell(samples, 0, max(top, 0))[0], _cell(samples, 0, bottom)[0] + 1
     return samples.starts[min(first, len(samples.starts) - 1), 0], samples.starts[min(last, len(samples.starts) - 1), 0]
+
+
+@kernel
+def _average(table: Array, per_row: float, per_column: float, sums: Array) -> None:
+    for i in range(table.shape[1]):
+        if table[NEARNESS, i] > 0:
+            y, x = int((table[ROW, i] + 0.5) * per_row), int((table[COLUMN, i] + 0.5) * per_column)
+            sums[0, y, x] += 1
+            sums[1, y, x] += table[NEARNESS, i]
+
+
+def thumbnail(samples: Samples, source: tuple[int, ...], shape: Shape) -> Array:
+    """The mean depth of the samples in each pixel of `shape`, or NaN, for samples from an image of shape `source`."""
+    sums = np.zeros((2, *shape), np.float32)
+    _average(samples.table, shape[0] / source[0], shape[1] / source[1], sums)
+    with np.errstate(invalid="ignore"):
+        return sums[0] / sums[1]

@@ -12,16 +12,16 @@ from depth_sr_ros.core.settings import Settings
 from depth_sr_ros.core.types import Array, Estimate, Scene
 
 _WHITE_PASSES = (
-    Pass(1, 3.2, 13.0, 0.84),
-    Pass(2, 1.1, np.inf, 0.52),
-    Pass(4, 0.75, 30.0, 0.4),
-    Pass(1, 0.7, np.inf, 0.04),
+    Pass(1, 3.0, 30.0, 0.8),
+    Pass(2, 1.1, np.inf, 0.5),
+    Pass(4, 0.75, 45.0, 0.4),
+    Pass(1, 0.7, np.inf, 0.05),
 )
 _GRAINY_PASSES = (
-    Pass(2, 7.5, 2.7, 1.7),
-    Pass(4, 6.4, np.inf, 2.2),
-    Pass(8, 11.0, 15.0, 7.7),
-    Pass(1, 2.4, np.inf, 0.1),
+    Pass(2, 4.0, 20.0, 1.0),
+    Pass(4, 3.5, np.inf, 1.0),
+    Pass(8, 3.0, 20.0, 1.5),
+    Pass(1, 2.5, np.inf, 0.1),
 )
 """For correlated noise, which averages out only over several grains. Steps are in sixths of a grain."""
 

@@ -12,6 +12,8 @@ from depth_sr_ros.core.types import Array, Shape
 _ROWS_COMPARED = 100
 _DOUBTFUL_PEAK = 0.057
 _CONVINCING_PEAK = 0.37
+_LEAST_SHARE = 0.25
+"""Less of the way from one to the other would not repay the time that colour takes."""
 
 
 class Guide(NamedTuple):
@@ -41,7 +43,7 @@ class Guide(NamedTuple):
         in_place, displaced = np.add(_coincidence(depth, pixels, 0, 1), _coincidence(depth, pixels, 1, 0))
         peak = 1 - displaced / (in_place + benefit_of_doubt) if in_place + benefit_of_doubt else 0
         share = min(max((peak - _DOUBTFUL_PEAK) / (_CONVINCING_PEAK - _DOUBTFUL_PEAK), 0), 1)
-        return Guide(self.pixels, float(share) ** 3)
+        return Guide(self.pixels, float(share) ** 3 if share > _LEAST_SHARE else 0.0)
 
 
 BLIND = Guide(np.zeros((1, 1), np.float32), 0.0)

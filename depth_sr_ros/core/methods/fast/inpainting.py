@@ -8,7 +8,7 @@ from depth_sr_ros.core.methods.fast.smoothing import Pass, smooth
 from depth_sr_ros.core.settings import Settings
 from depth_sr_ros.core.types import Array, Estimate, Scene
 
-_PASSES = (Pass(2, 3.0, 60.0, 0.1), Pass(1, 8.0, 14.0, 0.05))
+_PASSES = (Pass(2, 3.6, 71.0, 0.1), Pass(1, 4.2, 21.0, 0.05))
 _BENEFIT_OF_DOUBT = 1.0
 """A camera's edges often all lie inside its holes, where they cannot be checked against colour."""
 

@@ -6,25 +6,30 @@ import numpy as np
 
 from depth_sr_ros.core.confidence import from_error
 from depth_sr_ros.core.lanes import LANES, largest, load, maximum, minimum, ramp, spread, sqrt, store, total, where
+from depth_sr_ros.core.methods.fast.blend import Blend, moments
 from depth_sr_ros.core.methods.fast.guide import Guide, contrast
-from depth_sr_ros.core.parallel import in_bands, in_turns, inline, kernel
+from depth_sr_ros.core.parallel import in_bands, in_turns, inline, lean_kernel, thread_count
 from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Samples, between_rows, neighbours, offsets
 from depth_sr_ros.core.types import Array, Shape
 
-_SAME_SURFACE = 0.043
+_SAME_SURFACE = 0.05
 """The relative step at which a neighbour counts a quarter in a plane's fit."""
-_SAME_SLOPE = 4.9
+_SAME_SLOPE = 4.0
 """What that step grows by, as a share of the rise that continues through the sample, as it does on the ground."""
 _STIFFNESS = 0.0026
 _FAR_WEIGHT = 0.004
 _FARTHEST_STRIP = 4
-_BLIND_RADIUS = 2.0
-_GUIDED_RADIUS = 3.0
+_BLIND_RADIUS = 1.85
+_GUIDED_RADIUS = 2.2
 _CORE = 0.001
 """The squared distance, in spacings, inside which a sample's weight stops growing."""
-_COLOR = 0.41
+_COLOR = 0.8
+_STRONGEST_COLOR = 30000.0
+"""The most by which a difference in colour divides a weight."""
 _ERROR_PER_SPACING = 0.003
 """The expected error, as a share of the depth, one spacing from a sample."""
+_UNREACHED_CONFIDENCE = 0.2
+_NARROWEST = 0.75
 _STRIP = 32
 
 
@@ -33,8 +38,9 @@ class _Footprint(NamedTuple):
 
     scale_x: float
     scale_y: float
-    radius: float
-    """In spacings."""
+    radius_x: float
+    """In spacings, as is `radius_y`."""
+    radius_y: float
 
 
 @inline
@@ -48,7 +54,7 @@ def _support(samples: Samples, i: int, side: int) -> tuple[int, int]:
     return first, last
 
 
-@kernel
+@lean_kernel
 def _fit(start: int, stop: int, samples: Samples, planes: Array) -> None:
     """Each sample's slopes per spacing, and the range of its neighbours, which its plane must not leave."""
     for i in range(start, stop):
@@ -77,64 +83,84 @@ def _fit(start: int, stop: int, samples: Samples, planes: Array) -> None:
 
 
 @inline
-def _stamp(samples: Samples, planes: Array, i: int, guide: Guide, where_to: _Footprint, top: int, sums: Array) -> None:
-    """Add sample `i` to `sums`, whose rows from `top` on hold weights, weighted depths and their squares in turn."""
+def _stamp(samples: Samples, planes: Array, i: int, guide: Guide, footprint: _Footprint, top: int, sums: Array) -> None:
+    """Add sample `i` to the strip of rows from `top` on. `sums` holds weights, weighted values and their squares."""
     own, slope_x, slope_y = samples.table[NEARNESS, i], planes[i, 0], planes[i, 1]
-    low, high, pixels = planes[i, 2], planes[i, 3], guide.pixels
-    across, down, radius = samples.across * where_to.scale_x, samples.down * where_to.scale_y, where_to.radius
-    centre_x = (samples.table[COLUMN, i] + 0.5) * where_to.scale_x - 0.5
-    centre_y = (samples.table[ROW, i] + 0.5) * where_to.scale_y - 0.5
+    low, high, pixels, pitch = planes[i, 2], planes[i, 3], guide.pixels, sums.shape[1] // _STRIP
+    across, down = samples.across * footprint.scale_x, samples.down * footprint.scale_y
+    half_width, half_height = footprint.radius_x * across, footprint.radius_y * down
+    centre_x = (samples.table[COLUMN, i] + 0.5) * footprint.scale_x - 0.5
+    centre_y = (samples.table[ROW, i] + 0.5) * footprint.scale_y - 0.5
     color = spread(pixels[int(centre_y + 0.5), int(centre_x + 0.5)] if guide.trust else pixels[0, 0])
-    per_color, per_row = np.float32(guide.trust / _COLOR**2), np.float32(1 / down)
-    first, last = max(int(centre_y - radius * down + 1), top), min(int(centre_y + radius * down + 1), top + _STRIP)
-    for x in range(max(int(centre_x - radius * across + 1), 0), int(centre_x + radius * across + 1), LANES):
+    per_color, most = np.float32(guide.trust / _COLOR**2), spread(_STRONGEST_COLOR * guide.trust**2)
+    per_row = np.float32(1 / down)
+    first, last = max(int(centre_y - half_height + 1), top), min(int(centre_y + half_height + 1), top + _STRIP)
+    left, right = max(int(centre_x - half_width + 1), 0), min(int(centre_x + half_width + 1), pitch - LANES)
+    for x in range(left, right, LANES):
         dx, dy = (ramp() + (x - centre_x)) * (1 / across), spread((first - centre_y) / down)
+        row_fade, row_distance, row_value = (
+            1 - dx * dx * (1 / footprint.radius_x**2),
+            dx * dx + _CORE,
+            own + slope_x * dx,
+        )
         for y in range(first, last):
-            distance = dx * dx + dy * dy
-            fade, unlike = maximum(1 - distance * (1 / radius**2), 0), distance + _CORE
+            fade, unlike = maximum(row_fade - dy * dy * (1 / footprint.radius_y**2), 0), row_distance + dy * dy
             if per_color:
-                unlike *= 1 + per_color * contrast(load(pixels, y, x), color)
+                unlike *= 1 + minimum(per_color * contrast(load(pixels, y, x), color), most)
             weight = fade * fade / unlike
-            value = 1 / minimum(maximum(own + slope_x * dx + slope_y * dy, low), high)
-            row, dy = 3 * (y - top), dy + per_row
-            store(sums, row, x, load(sums, row, x) + weight)
-            store(sums, row + 1, x, load(sums, row + 1, x) + weight * value)
-            store(sums, row + 2, x, load(sums, row + 2, x) + weight * value * value)
+            value = 1 / minimum(maximum(row_value + slope_y * dy, low), high)
+            at, dy = (y - top) * pitch + x, dy + per_row
+            weights, values, squares = load(sums, 0, at), load(sums, 1, at), load(sums, 2, at)
+            store(sums, 0, at, weights + weight)
+            store(sums, 1, at, values + weight * value)
+            store(sums, 2, at, squares + weight * value * value)
 
 
-@kernel
+@lean_kernel
 def _blend(
-    first: int, stride: int, samples: Samples, planes: Array, guide: Guide, where_to: _Footprint, out: tuple[Array, ...]
+    first: int,
+    stride: int,
+    samples: Samples,
+    planes: Array,
+    guide: Guide,
+    footprint: _Footprint,
+    scratch: Array,
+    out: Blend,
 ) -> None:
-    depth, doubt, confidence = out
-    rows, columns = depth.shape
-    sums = np.empty((3 * _STRIP, columns + LANES), np.float32)
-    margin = where_to.radius * samples.down + 1
+    rows, columns = out.depth.shape
+    pitch, margin = columns + LANES, footprint.radius_y * samples.down + 1
+    sums = scratch[first]
     for top in range(first * _STRIP, rows, stride * _STRIP):
         sums[:] = 0
-        start, stop = between_rows(samples, top / where_to.scale_y - margin, (top + _STRIP) / where_to.scale_y + margin)
-        for i in range(start, stop):
+        span = between_rows(samples, top / footprint.scale_y - margin, (top + _STRIP) / footprint.scale_y + margin)
+        for i in range(span[0], span[1]):
             if samples.table[NEARNESS, i] > 0:
-                _stamp(samples, planes, i, guide, where_to, top, sums)
+                _stamp(samples, planes, i, guide, footprint, top, sums)
         for y in range(top, min(top + _STRIP, rows)):
             for x in range(0, columns, LANES):
-                row = 3 * (y - top)
-                share = 1 / load(sums, row, x)
-                mean = load(sums, row + 1, x) * share
-                deviation = sqrt(maximum(load(sums, row + 2, x) * share - mean * mean, 0))
-                store(depth, y, x, mean)
-                store(doubt, y, x, deviation)
-                store(confidence, y, x, from_error(deviation + _ERROR_PER_SPACING * mean * sqrt(sqrt(share)), mean))
+                at = (y - top) * pitch + x
+                weights = load(sums, 0, at)
+                mean, deviation = moments(weights, load(sums, 1, at), load(sums, 2, at))
+                error = deviation + _ERROR_PER_SPACING * mean / sqrt(sqrt(weights))
+                store(out.depth, y, x, mean)
+                store(out.doubt, y, x, deviation)
+                store(out.confidence, y, x, where(weights > 0, from_error(error, mean), _UNREACHED_CONFIDENCE))
 
 
-def render(samples: Samples, source: tuple[int, ...], guide: Guide, shape: Shape) -> tuple[Array, ...]:
-    """At `shape`: the depth (NaN out of every sample's reach), the deviation among its planes, and its confidence.
+def render(samples: Samples, source: tuple[int, ...], guide: Guide, shape: Shape) -> Blend:
+    """The samples of an image of shape `source`, blended at `shape`. The depth is NaN out of every sample's reach.
 
-    `source` is the shape of the image that `samples` came from. Samples whose nearness is NaN are left out.
+    Samples whose nearness is NaN are left out.
     """
     planes = np.empty((samples.table.shape[1], 4), np.float32)
     in_bands(_fit, len(planes), samples, planes)
     radius = _BLIND_RADIUS + guide.trust * (_GUIDED_RADIUS - _BLIND_RADIUS)
-    out = tuple(np.empty(shape, np.float32) for _ in range(3))
-    in_turns(_blend, samples, planes, guide, _Footprint(shape[1] / source[1], shape[0] / source[0], radius), out)
+    scale_x, scale_y = shape[1] / source[1], shape[0] / source[0]
+    # A footprint that only just spills into another set of lanes is narrowed instead.
+    width = 2 * radius * samples.across * scale_x
+    narrowing = min(1, np.ceil(_NARROWEST * width / LANES) * LANES / width)
+    scratch, out = np.empty((thread_count(), 3, _STRIP * (shape[1] + LANES)), np.float32), Blend.empty(shape)
+    in_turns(
+        _blend, samples, planes, guide, _Footprint(scale_x, scale_y, float(narrowing * radius), radius), scratch, out
+    )
     return out

@@ -8,17 +8,18 @@ import numpy as np
 
 from depth_sr_ros.core.confidence import from_error
 from depth_sr_ros.core.holes import fill_nearest
-from depth_sr_ros.core.lanes import LANES, Lanes, bits, load, maximum, minimum, ramp, spread, sqrt, store, where
+from depth_sr_ros.core.lanes import LANES, Lanes, bits, load, maximum, minimum, ramp, spread, store, where
+from depth_sr_ros.core.methods.fast.blend import Blend, moments
 from depth_sr_ros.core.methods.fast.guide import Guide, contrast
-from depth_sr_ros.core.parallel import in_turns, inline, kernel
+from depth_sr_ros.core.parallel import in_turns, inline, lean_kernel
 from depth_sr_ros.core.types import Array
 
 _DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1)])
-_END_COLOR = 5.0
-_PATH_COLOR = 8.0
-_AGREEING_STEP = 0.016
-_DISAGREEING_WEIGHT = 0.03
-_UNPAIRED_WEIGHT = 0.01
+_END_COLOR = 4.0
+_PATH_COLOR = 6.0
+_AGREEING_STEP = 0.012
+_DISAGREEING_WEIGHT = 0.02
+_UNPAIRED_WEIGHT = 0.007
 _SLACK = 8.0
 """How far the result may leave plain interpolation, in standard deviations among the directions' interpolations."""
 _ERROR_PER_PIXEL = 0.0005
@@ -28,7 +29,7 @@ _ERROR_PER_PIXEL = 0.0005
 @inline
 def _march(depth: Array, guide: Guide, y: int, x: int, dy: int, dx: int, searching: Lanes) -> tuple[Lanes, ...]:
     """The inverse depth, inverse distance and colour weight of what a ray meets. The first two are 0 for nothing."""
-    found, steps, end, path = spread(np.inf), spread(np.inf), spread(0), spread(0)
+    found, closeness, end, path = spread(np.inf), spread(0), spread(0), spread(0)
     color, step = load(guide.pixels, y, x) if guide.trust else spread(0), 1
     while 0 <= y + step * dy < depth.shape[0]:
         v, u = y + step * dy, x + step * dx
@@ -37,19 +38,13 @@ def _march(depth: Array, guide: Guide, y: int, x: int, dy: int, dx: int, searchi
             break
         met = load(depth, v, u)
         hit = searching & (met > 0)
-        found, steps = where(hit, met, found), where(hit, step, steps)
+        found, closeness = where(hit, met, found), where(hit, np.float32(1) / np.float32(step), closeness)
         if guide.trust:
             seen = contrast(load(guide.pixels, v, u), color)
             end, path = where(hit, seen, end), where(searching, maximum(path, seen), path)
-        searching, step = searching & ~hit, step + 1 + step // 4
+        searching, step = searching & ~hit, step + 1 + step // 3
     unlike = 1 + guide.trust * (end * (1 / _END_COLOR**2) + path * (1 / _PATH_COLOR**2))
-    return 1 / found, 1 / (np.sqrt(np.float32(dx * dx + dy * dy)) * steps), 1 / (unlike * unlike)
-
-
-@inline
-def _deviation(weights: Lanes, values: Lanes, squares: Lanes) -> tuple[Lanes, Lanes]:
-    mean = values / weights
-    return mean, sqrt(maximum(squares / weights - mean * mean, 0))
+    return 1 / found, closeness * (1 / np.sqrt(np.float32(dx * dx + dy * dy))), 1 / (unlike * unlike)
 
 
 @inline
@@ -60,25 +55,25 @@ def _estimate(depth: Array, guide: Guide, y: int, x: int, holes: Lanes) -> tuple
         dy, dx = _DIRECTIONS[i, 0], _DIRECTIONS[i, 1]
         a, close_a, like_a = _march(depth, guide, y, x, dy, dx, holes)
         b, close_b, like_b = _march(depth, guide, y, x, -dy, -dx, holes)
-        span = maximum(close_a * close_b / (close_a + close_b), 0)
-        line = maximum((a * close_a + b * close_b) / (close_a + close_b), 0)
+        share = 1 / (close_a + close_b + 1e-9)
+        span, line = close_a * close_b * share, (a * close_a + b * close_b) * share
         spans, lines, line_squares = spans + span, lines + span * line, line_squares + span * line * line
         pairs, closest = pairs + where(span > 0, 1, 0), maximum(closest, maximum(close_a, close_b))
-        step = (a - b) / (_AGREEING_STEP * (a + b))
-        agreement = _DISAGREEING_WEIGHT + maximum(1 / (1 + step * step), 0)
+        allowed = _AGREEING_STEP**2 * (a + b) * (a + b)
+        agreement = _DISAGREEING_WEIGHT + maximum(allowed / (allowed + (a - b) * (a - b)), 0)
         shared = span * agreement + _UNPAIRED_WEIGHT * maximum(close_a, close_b)
         weight_a, weight_b = shared * close_a * like_a, shared * close_b * like_b
         weights, values = weights + weight_a + weight_b, values + weight_a * a + weight_b * b
         squares += weight_a * a * a + weight_b * b * b
-    mean, deviation = _deviation(weights, values, squares)
+    mean, deviation = moments(weights, values, squares)
     # On a plane every direction interpolates the same value, which leaves colour no say.
-    plain, disagreement = _deviation(spans, lines, line_squares)
+    plain, disagreement = moments(spans, lines, line_squares)
     slack = where(pairs > 1, _SLACK * disagreement, np.inf)
     return minimum(plain + slack, maximum(plain - slack, mean)), minimum(deviation, slack), closest
 
 
-@kernel
-def _fill(first: int, stride: int, depth: Array, guide: Guide, filled: Array, doubt: Array, confidence: Array) -> int:
+@lean_kernel
+def _fill(first: int, stride: int, depth: Array, guide: Guide, out: Blend) -> int:
     unreached = 0
     for y in range(first, depth.shape[0], stride):
         for x in range(0, depth.shape[1], LANES):
@@ -89,14 +84,14 @@ def _fill(first: int, stride: int, depth: Array, guide: Guide, filled: Array, do
                 value, distance = where(holes, 1 / nearness, value), 1 / closest
                 deviation = where(holes, deviation * value * value, 0)
                 unreached |= bits(~(value > 0) & (ramp() + x < depth.shape[1]))
-            store(filled, y, x, value)
-            store(doubt, y, x, deviation)
-            store(confidence, y, x, from_error(deviation + _ERROR_PER_PIXEL * distance * value, value))
+            store(out.depth, y, x, value)
+            store(out.doubt, y, x, deviation)
+            store(out.confidence, y, x, from_error(deviation + _ERROR_PER_PIXEL * distance * value, value))
     return unreached
 
 
-def fill(depth: Array, guide: Guide) -> tuple[Array, Array, Array]:
-    """`depth` without holes, the deviation among each pixel's sources (0 where measured), and its confidence."""
-    filled, doubt, confidence = (np.empty_like(depth) for _ in range(3))
-    unreached = any(in_turns(_fill, depth, guide, filled, doubt, confidence))
-    return fill_nearest(filled) if unreached else filled, doubt, confidence
+def fill(depth: Array, guide: Guide) -> Blend:
+    """`depth` without holes. What no ray reaches takes its nearest value."""
+    out = Blend.empty(depth.shape)
+    unreached = any(in_turns(_fill, depth, guide, out))
+    return out._replace(depth=fill_nearest(out.depth)) if unreached else out

@@ -9,20 +9,24 @@ import numpy as np
 from depth_sr_ros.core import noise
 from depth_sr_ros.core.confidence import from_error
 from depth_sr_ros.core.holes import fill_nearest
-from depth_sr_ros.core.lanes import LANES, load, maximum, minimum, ramp, spread, sqrt, store, where
+from depth_sr_ros.core.lanes import LANES, load, maximum, minimum, ramp, spread, sqrt, store, total, where
 from depth_sr_ros.core.methods.fast.guide import halved, pack
 from depth_sr_ros.core.methods.fast.smoothing import Pass, smooth
 from depth_sr_ros.core.parallel import in_bands, kernel
 from depth_sr_ros.core.settings import Settings
 from depth_sr_ros.core.types import Array, Estimate, Scene, Shape
 
-_DENOISING = (Pass(1, 2.5, 3.6, 0.24), Pass(2, 1.5, np.inf, 1.2))
-_SHARPENING = (Pass(3, 0.45, 24.0, 0.08), Pass(1, 0.22, 19.0, 0.05))
-_NOISE_TOLERANCE = 2.5
-_FEEDBACK = 1.3
+_DENOISING = (Pass(1, 2.5, 10.0, 0.24), Pass(2, 1.5, np.inf, 1.2))
+_SHARPENING = (Pass(3, 0.39, 9.3, 0.091), Pass(1, 0.34, 30.0, 0.064))
+_NOISE_TOLERANCE = 3.0
+_FEEDBACK = 1.7
 """The share of the input's residual that goes back in. Over 1, because enlarging the residual weakens it."""
-_NOISE_BEND = 3.9
+_NOISE_BEND = 3.5
 """The bend, in noise sigmas, at which the feedback is halved."""
+_SHARP = 1.0
+"""The `_bend` ratio below which the sensor is taken to blur over more than its own pixel."""
+_BLUR_PER_SOFTNESS = 0.9
+_MOST_BLUR = 1 / 3
 _WIDEST_FIRST_STEP = 3
 
 
@@ -31,17 +35,30 @@ def _resize(image: Array, shape: tuple[int, ...], interpolation: int = cv2.INTER
 
 
 @kernel
-def _bend(start: int, stop: int, depth: Array, bend: Array) -> None:
-    """The length of the second differences in four directions, leaving out those that cross the border."""
+def _bend(depth: Array, bend: Array) -> float:
+    """Write the length of the second differences in four directions, and return their size beside the first ones.
+
+    That ratio is about 1 for sharp edges and falls as they are blurred. Differences across the border are left out.
+    """
     rows, columns = depth.shape
-    for y in range(start, stop):
+    firsts = seconds = spread(0)
+    for y in range(rows):
         for x in range(0, columns, LANES):
-            squares, inside = spread(0), (ramp() + x > 0) & (ramp() + x < columns - 1)
+            centre, squares = load(depth, y, x), spread(0)
+            inside, per_depth = (ramp() + x > 0) & (ramp() + x < columns - 1), 1 / (centre * centre)
             for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
                 if dy == 0 or 0 < y < rows - 1:
-                    second = load(depth, y + dy, x + dx) + load(depth, y - dy, x - dx) - 2 * load(depth, y, x)
-                    squares += where(inside, second * second, 0) if dx else second * second
+                    ahead, behind = load(depth, y + dy, x + dx) - centre, load(depth, y - dy, x - dx) - centre
+                    second = (ahead + behind) * (ahead + behind)
+                    squares += where(inside, second, 0) if dx else second
+                    if dy * dx == 0:
+                        first, second = (
+                            where(inside, ahead * ahead * per_depth, 0),
+                            where(inside, second * per_depth, 0),
+                        )
+                        firsts, seconds = firsts + first * first, seconds + second * second
             store(bend, y, x, sqrt(squares))
+    return (total(seconds) / (total(firsts) + 1e-30)) ** 0.25
 
 
 @kernel
@@ -84,7 +101,8 @@ def upsample(scene: Scene, settings: Settings) -> Estimate:
     for how in _DENOISING:
         depth = smooth(depth, small_guide, sigma, how)
     bend = np.empty_like(depth)
-    in_bands(_bend, depth.shape[0], depth, bend)
+    blur = min(max(_BLUR_PER_SOFTNESS * (_SHARP - _bend(depth, bend)), 0), _MOST_BLUR)
+    lens = np.array([blur, 1 - 2 * blur, blur], np.float32)
     bend = cv2.GaussianBlur(bend, (3, 3), 0)
     # With little enlargement there is little blur to undo.
     small_tolerance = cv2.addWeighted(bend, min(scene.scale - 1, 1), sigma, _NOISE_TOLERANCE, 0)
@@ -93,7 +111,9 @@ def upsample(scene: Scene, settings: Settings) -> Estimate:
     for shape, guide in zip(shapes[::-1], guides[::-1], strict=True):
         large, tolerance = _resize(large, shape), _resize(small_tolerance, shape)
         for how in _SHARPENING:
-            large += _resize(_feedback(depth, _resize(large, depth.shape, cv2.INTER_AREA), bend, sigma), shape)
+            shrunk = _resize(large, depth.shape, cv2.INTER_AREA)
+            seen = cv2.sepFilter2D(shrunk, -1, lens, lens, borderType=cv2.BORDER_REPLICATE) if blur else shrunk
+            large += _resize(_feedback(depth, seen, bend, sigma), shape)
             large = smooth(large, guide._replace(trust=small_guide.trust), tolerance, how)
 
     low, high = (_resize(extreme(depth, None), scene.shape) for extreme in (cv2.erode, cv2.dilate))
