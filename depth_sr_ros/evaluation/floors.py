@@ -134,6 +134,8 @@ class Row:
     """In J, on the motorcycle at 640x480."""
     iterations: int | None
     """How many this start of `tgv` needs to come near the default result."""
+    beats_residual_start: bool = False
+    """Whether Ferstl's sparse start did better than the thesis's, which it should not."""
 
     @property
     def misses(self) -> list[str]:
@@ -141,6 +143,7 @@ class Row:
         met = {
             "floor": self.ours >= figure if self.floor.metric == "psnr" else self.ours <= figure,
             "margin over bicubic": self.gain >= MARGIN or not self.floor.beats_bicubic,
+            "order of the starts": not self.beats_residual_start,
             "time": self.time <= self.floor.time_limit,
         }
         return [name for name, passed in met.items() if not passed]
@@ -198,9 +201,10 @@ def run(data: Path, methods: Sequence[str] = (), seed: int = 0) -> Iterator[Row]
             problems = [case.degrade(scene, np.random.default_rng([seed, number])) for number, scene in chosen]
             solver = partial(solve, case, method=floor.method, **floor.settings)
             ours, plain = (_score(map(way, problems), problems) for way in (solver, peers.plain))
-            needed = None
+            needed, ahead = None, False
             if floor.method == "tgv":
                 goal = default_tgv.setdefault(name, ours.psnr) - _NEAR_ENOUGH
                 needed = iterations_needed(problems, floor.settings["start"], goal)
+                ahead = floor.settings["start"] == "sparse" and ours.psnr > default_tgv[name]
             figures = getattr(ours, floor.metric), getattr(plain, floor.metric), ours.psnr - plain.psnr
-            yield Row(floor, name, *figures, _time(case, solver), needed)
+            yield Row(floor, name, *figures, _time(case, solver), needed, ahead)

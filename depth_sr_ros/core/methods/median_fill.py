@@ -19,8 +19,8 @@ def fill(sparse: Array, regions: Regions) -> Array:
     """Algorithm 5: the median of a segment's samples or, if it has none, of the pixels around it."""
     counts, holed = count_samples(sparse, regions)
     medians = samples_of(sparse, regions, holed).medians()
-    pixels, neighbours = borders(regions, counts == 0)
-    own, other, measured = regions.labels.take(pixels), regions.labels.take(neighbours), sparse.take(neighbours)
+    own, other, neighbours = borders(regions, counts == 0)
+    measured = sparse.take(neighbours)
     while own.size:
         around = np.where(np.isnan(measured), medians.take(other), measured)
         medians = np.fmax(medians, Groups.of(own, around, regions.count).medians())

@@ -9,6 +9,7 @@ the depths they were fitted to.
 from dataclasses import dataclass
 from functools import partial
 
+import cv2
 import numpy as np
 
 from depth_sr_ros.core.methods.segments import SegmentSettings
@@ -30,7 +31,7 @@ class PlaneSettings(SegmentSettings):
         0.02, "Samples farther from a plane are outliers", unit="share of the depth", bounds=(0.0001, 1.0)
     )
     neighbour_weight: float = setting(
-        0.3, "Pull of each sample next to a pixel, against the plane's 1", bounds=(0.0, 10.0)
+        0.25, "Pull of each sample next to a pixel, against the plane's 1", bounds=(0.0, 10.0)
     )
     adjacent_weight: float = setting(
         0.15, "Pull of each adjacent segment's median, against a segment's own 1", bounds=(0.0, 10.0)
@@ -72,30 +73,28 @@ def _lean_on_adjacent(starts: Array, adjacent: Array, medians: Array, weight: fl
 
 
 @kernel
-def _label_holes(
-    start: int, stop: int, sparse: Array, labels: Array, planes: Array, planar: Array, weight: float, filled: Array
-) -> None:
-    """Equation 5.1: each open pixel's plane, pulled towards the samples of its segment among its eight neighbours."""
-    rows, columns = sparse.shape
-    around, nearby = np.empty(9, np.float32), np.zeros(columns + 2, np.int32)
+def _follow_planes(start: int, stop: int, labels: Array, planes: Array, filled: Array) -> None:
     for y in range(start, stop):
-        above, below = max(y - 1, 0), min(y + 1, rows - 1)
-        for x in range(columns):
-            nearby[x + 1] = 3 - np.isnan(sparse[above, x]) - np.isnan(sparse[y, x]) - np.isnan(sparse[below, x])
-        for x in range(columns):
-            if np.isnan(filled[y, x]):
-                label = np.uint32(labels[y, x])
-                z = planes[label, 0] * np.float32(x) + planes[label, 1] * np.float32(y) + planes[label, 2]
-                z = z if z > planes[label, 3] else planes[label, 3]
-                z = z if z < planes[label, 4] else planes[label, 4]
-                if weight * (nearby[x] + nearby[x + 1] + nearby[x + 2]) > 1 and planar[label]:
-                    count = 0
-                    for v in range(above, below + 1):
-                        for u in range(max(x - 1, 0), min(x + 2, columns)):
-                            around[count] = sparse[v, u]
-                            count += (labels[v, u] == label) & (not np.isnan(sparse[v, u]))
-                    z = least_cost(z, around, count, weight)
-                filled[y, x] = z
+        for x in range(labels.shape[1]):
+            label = np.uint32(labels[y, x])
+            z = planes[label, 0] * np.float32(x) + planes[label, 1] * np.float32(y) + planes[label, 2]
+            z = z if z > planes[label, 3] else planes[label, 3]
+            z = z if z < planes[label, 4] else planes[label, 4]
+            filled[y, x] = z if np.isnan(filled[y, x]) else filled[y, x]
+
+
+@kernel
+def _lean_on_neighbours(pixels: Array, sparse: Array, labels: Array, weight: float, filled: Array) -> None:
+    """Equation 5.1: pull each pixel from its plane towards the samples of its segment among its eight neighbours."""
+    rows, columns = sparse.shape
+    around = np.empty(9, np.float32)
+    for pixel in pixels:
+        (y, x), count = divmod(pixel, columns), 0
+        for v in range(max(y - 1, 0), min(y + 2, rows)):
+            for u in range(max(x - 1, 0), min(x + 2, columns)):
+                around[count] = sparse[v, u]
+                count += (labels[v, u] == labels[y, x]) & (not np.isnan(sparse[v, u]))
+        filled[y, x] = least_cost(filled[y, x], around, count, weight)
 
 
 def _one_pass(
@@ -103,7 +102,7 @@ def _one_pass(
 ) -> None:
     """Fill the open pixels of those `wanted` segments that have samples."""
     planar = wanted & (counts >= settings.plane_samples)
-    own, other = (regions.labels.take(side) for side in borders(regions, wanted & ~planar & (counts > 0)))
+    own, other, _ = borders(regions, wanted & ~planar & (counts > 0))
     consulted = wanted.copy()
     consulted[other] = True
     samples = samples_of(sparse, regions, consulted)
@@ -111,7 +110,13 @@ def _one_pass(
     planes = fit_planes(samples, sparse.shape[1], medians, planar, settings.tolerance, settings.seed)
     adjacent = Groups.of(own, medians.take(other), regions.count)
     _lean_on_adjacent(adjacent.starts, other.take(adjacent.order), medians, settings.adjacent_weight, planes)
-    in_bands(_label_holes, len(sparse), sparse, regions.labels, planes, planar, settings.neighbour_weight, filled)
+    # Only where the neighbours together outweigh the plane can the minimum leave it.
+    measured = ~np.isnan(sparse)
+    nearby = cv2.boxFilter(measured.view(np.uint8), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
+    outweighed = np.flatnonzero((nearby > int(1 / max(settings.neighbour_weight, 0.1))) & np.isnan(filled))
+    in_bands(_follow_planes, len(sparse), regions.labels, planes, filled)
+    outweighed = outweighed[planar[regions.labels.take(outweighed)]]
+    _lean_on_neighbours(outweighed, sparse, regions.labels, settings.neighbour_weight, filled)
 
 
 def fill(sparse: Array, regions: Regions, settings: PlaneSettings) -> Array:

@@ -12,6 +12,7 @@ from depth_sr_ros.core.grids import place_samples, resize_color
 from depth_sr_ros.core.methods.needs import doublings, guide
 from depth_sr_ros.core.methods.segments import SegmentSettings
 from depth_sr_ros.core.methods.segments.regions import Regions
+from depth_sr_ros.core.occlusion import remove_hidden
 from depth_sr_ros.core.settings import setting
 from depth_sr_ros.core.types import Array, Estimate, Scene
 
@@ -51,7 +52,10 @@ class Filler:
 
     def complete(self, scene: Scene) -> Estimate:
         """DR, followed by LRSR if the colour image is larger: DRSR."""
-        depth = self._fill(scene.depth, guide(scene, self.name), scene.measured)
+        color, sparse = guide(scene, self.name), scene.depth
+        if scene.parallax:
+            sparse = remove_hidden(sparse, scene.measured)
+        depth = self._fill(sparse, color, scene.measured)
         if depth.shape != scene.shape:
             depth = self._enlarge(depth, scene, depth.size)
         return Estimate(self.settings.finish(depth))

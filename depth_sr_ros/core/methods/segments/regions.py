@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from depth_sr_ros.core.parallel import inline, kernel
+from depth_sr_ros.core.parallel import in_bands, inline, kernel
 from depth_sr_ros.core.types import Array
 
 
@@ -57,57 +58,72 @@ def _number(parent: Array, totals: Array) -> int:
 
 
 @kernel
-def _link_runs(left: Array, above: Array, color: Array, runs: Array, parent: Array, totals: Array) -> None:
-    run = -1
-    for y in range(runs.shape[0]):
+def _sum_runs(start: int, stop: int, left: Array, color: Array, ends: Array, runs: Array, totals: Array) -> None:
+    """Number and total the runs of joined pixels in each row. `ends` counts the runs up to each row's end."""
+    for y in range(start, stop):
+        run = ends[y - 1] - 1 if y else -1
         pixels = first = second = third = np.float32(0)
         for x in range(runs.shape[1]):
             run += not left[y, x]
-            carried = np.float32(left[y, x])
+            carried, at = np.float32(left[y, x]), np.uint32(run)
             pixels, first = pixels * carried + np.float32(1), first * carried + color[0, y, x]
             second, third = second * carried + color[1, y, x], third * carried + color[2, y, x]
-            runs[y, x], totals[run, 0], totals[run, 1], totals[run, 2], totals[run, 3] = (
-                run,
-                pixels,
-                first,
-                second,
-                third,
-            )
-        for x in range(runs.shape[1] if y else 0):
-            before = max(x - 1, 0)
-            if above[y, x] > left[y, x] & left[y - 1, x] & above[y, before]:
-                _join(parent, runs[y, x], runs[y - 1, x])
+            runs[y, x] = run
+            totals[at, 0], totals[at, 1], totals[at, 2], totals[at, 3] = pixels, first, second, third
 
 
-def _renumbered(regions: Regions, parent: Array) -> Regions:
-    totals = regions.totals.copy()
-    count = _number(parent, totals)
-    return Regions(regions.paint(parent), count, totals[:count])
+@kernel
+def _join_runs(pixels: Array, width: int, runs: Array, parent: Array) -> None:
+    for pixel in pixels:
+        _join(parent, runs[pixel], runs[pixel + width])
 
 
 def connect(across: Array, down: Array, color: Array) -> Regions:
     """The regions that result when `across` joins pixels to the next in their row, and `down` in their column."""
-    left, above = np.zeros((2, *color.shape[1:]), np.bool_)
-    left[:, 1:], above[1:] = across, down
-    count = left.size - int(np.count_nonzero(left))
-    runs = Regions(np.empty(left.shape, np.int32), count, np.empty((count, 4), np.float32))
-    parent = np.arange(count, dtype=np.int32)
-    _link_runs(left, above, color, runs.labels, parent, runs.totals)
-    return _renumbered(runs, parent)
+    left = np.zeros(color.shape[1:], np.bool_)
+    left[:, 1:] = across
+    ends = np.cumsum(
+        left.shape[1] - cv2.reduce(left.view(np.uint8), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S), dtype=np.int64
+    )
+    runs = Regions(np.empty(left.shape, np.int32), int(ends[-1]), np.empty((ends[-1], 4), np.float32))
+    in_bands(_sum_runs, len(left), left, color, ends, runs.labels, runs.totals)
+    # Two runs need joining only at the first column where they touch.
+    first = down.copy()
+    first[:, 1:] &= ~(down[:, :-1] & across[:-1] & across[1:])
+    parent = np.arange(runs.count, dtype=np.int32)
+    _join_runs(np.flatnonzero(first), left.shape[1], runs.labels.ravel(), parent)
+    count = _number(parent, runs.totals)
+    return Regions(runs.paint(parent), count, runs.totals[:count])
 
 
-def borders(regions: Regions, wanted: Array) -> tuple[Array, Array]:
-    """Each pixel of a `wanted` region with each of its four neighbours that lies in another, as flat indices."""
-    labels, inside = regions.labels.ravel(), regions.paint(wanted).ravel()
-    width = regions.labels.shape[1]
-    across, down = labels[1:] != labels[:-1], labels[width:] != labels[:-width]
-    across[width - 1 :: width] = False
-    pixels, neighbours = [], []
-    for differs, step in ((across, 1), (down, width)):
-        before, after = np.flatnonzero(differs & inside[:-step]), np.flatnonzero(differs & inside[step:])
-        pixels += [before, after + step]
-        neighbours += [before + step, after]
-    return np.concatenate(pixels), np.concatenate(neighbours)
+@kernel
+def _list_borders(start: int, stop: int, labels: Array, wanted: Array, room: int) -> Array:
+    rows, columns = labels.shape
+    found, chosen, count = np.empty((3, room + 1), np.int32), np.empty(columns + 1, np.uint32), np.uint64(0)
+    for y in range(start, stop):
+        # Each entry is written, and kept by moving on: a branch would be mispredicted too often.
+        length = np.uint64(0)
+        for x in range(columns):
+            chosen[length] = x
+            length += np.uint64(wanted[np.uint32(labels[y, x])])
+        for i in range(length):
+            x = np.int64(chosen[i])
+            own = labels[y, x]
+            for v, u in (
+                (y, max(x - 1, 0)),
+                (y, min(x + 1, columns - 1)),
+                (max(y - 1, 0), x),
+                (min(y + 1, rows - 1), x),
+            ):
+                found[0, count], found[1, count], found[2, count] = own, labels[v, u], v * columns + u
+                count += np.uint64(labels[v, u] != own)
+    return found[:, :count]
+
+
+def borders(regions: Regions, wanted: Array) -> Array:
+    """Where `wanted` regions touch others. Three rows: own label, the other's, and the other pixel's flat index."""
+    room = 4 * int(regions.totals[:, 0].sum(where=wanted, dtype=float))
+    return np.hstack(in_bands(_list_borders, len(regions.labels) if room else 0, regions.labels, wanted, room))
 
 
 @kernel
@@ -127,7 +143,7 @@ def _join_most_alike(own: Array, other: Array, means: Array, parent: Array) -> N
 
 def absorb(regions: Regions, sizes: Array, smallest: float) -> Regions:
     """Merge each region whose entry of `sizes` is under `smallest` into the neighbour most like it, until none is."""
-    own, other = (regions.labels.take(pixels) for pixels in borders(regions, sizes < smallest))
+    own, other, _ = borders(regions, sizes < smallest)
     merged, totals = np.arange(regions.count, dtype=np.int32), regions.totals.copy()
     while own.size:
         parent = np.arange(len(totals), dtype=np.int32)

@@ -12,8 +12,7 @@ from depth_sr_ros.core.types import Array
 @kernel
 def _count_by_key(keys: Array, values: Array, counts: Array) -> None:
     for i in range(keys.size):
-        if not np.isnan(values[i]):
-            counts[np.uint32(keys[i])] += 1
+        counts[np.uint32(keys[i])] += not np.isnan(values[i])
 
 
 @kernel

@@ -11,7 +11,7 @@ from depth_sr_ros.core.methods.segments.regions import Regions, absorb, connect
 from depth_sr_ros.core.parallel import in_bands, kernel
 from depth_sr_ros.core.types import Array
 
-_ROUNDS = 4
+_ROUNDS = 3
 _NOWHERE = 1e9
 
 
