@@ -3,7 +3,7 @@
 import json
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from importlib.util import find_spec
 from itertools import islice
@@ -16,11 +16,12 @@ import yaml
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.options import TaskOptions
 from depth_sr_ros.core.parallel import thread_count, use_threads
-from depth_sr_ros.evaluation import cases, datasets
+from depth_sr_ros.evaluation import cases, datasets, floors, peers
 from depth_sr_ros.evaluation.benchmark import SIZES, Contest, Row, run_case
 
 _TIMED_CASES = ("sr_x4", "sampled_5", "denoise_5", "scribbles")
 _LINE = "{:<11} {:<10} {:<22} {:>20} {:>14} {:>7} {:>8} {:>7} {:>6}  {}"
+_HEADER = _LINE.format("case", "size", "method", "accuracy", "target", "filled", "ms", "J", "limit", "").rstrip()
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--scenes", type=int, metavar="N", help="use only the first N scenes of each case")
     add("--train", action="store_true", help="degrade the training scenes instead, for choosing parameters")
     add("--timing", action="store_true", help="time a built-in scene from 320x240 to 1920x1080; needs no data")
+    add("--floors", action="store_true", help="hold the papers' methods against the figures of their papers")
     add("--no-peers", action="store_true", help="leave out plain interpolation and the peers")
     add("--seed", type=int, default=0, help="of the noise, samples and strokes (default: 0)")
     add("--json", action="store_true", help="print one JSON object a row instead of the table")
@@ -51,6 +53,8 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _check(args: Namespace) -> None:
+    if args.floors and (args.cases or args.set or args.scenes or args.train or args.timing or args.plot):
+        raise InputError("--floors has its own cases and settings: combine it only with --method, --seed and --json")
     if not args.timing and not args.data:
         raise InputError("no data folder: pass --data or set DEPTH_SR_DATA, or use --timing, which needs none")
     if args.scenes is not None and args.scenes < 1:
@@ -94,22 +98,32 @@ def _format(row: Row) -> str:
     return _LINE.format(row.case, row.size, row.method, *scores, *speed, verdict).rstrip()
 
 
+def _print(rows: Iterable[Any], header: str, line: Callable[[Any], str], as_json: bool) -> list[Any]:
+    """Print each row as soon as it is measured, and return them all."""
+    done: list[Any] = []
+    for row in rows:
+        if not (done or as_json):
+            print(header)
+        print(json.dumps({**asdict(row), "misses": row.misses}) if as_json else line(row), flush=True)
+        done.append(row)
+    return done
+
+
 def run(args: Namespace) -> int:
     _check(args)
+    peers.require_contrib()
+    if args.floors:
+        cv2.setNumThreads(thread_count())
+        _print(floors.run(args.data, args.method, args.seed), floors.HEADER, floors.Row.line, args.json)
+        return 0
     names = cases.choose(args.cases or (_TIMED_CASES if args.timing else ["*"]))
     settings = dict(map(_setting, args.set))
     contest = Contest(args.method, settings, not args.no_peers, args.seed)
     contest.check(names)
     with use_threads(TaskOptions.pick(settings).threads):
         cv2.setNumThreads(thread_count())  # J and the peers get the methods' threads.
-    rows: list[Row] = []
-    for row in _timing_rows(names, contest) if args.timing else _accuracy_rows(names, contest, args):
-        if not (rows or args.json):
-            print(
-                _LINE.format("case", "size", "method", "accuracy", "target", "filled", "ms", "J", "limit", "").rstrip()
-            )
-        print(json.dumps({**asdict(row), "misses": row.misses}) if args.json else _format(row), flush=True)
-        rows.append(row)
+    measured = _timing_rows(names, contest) if args.timing else _accuracy_rows(names, contest, args)
+    rows = _print(measured, _HEADER, _format, args.json)
     if args.plot:
         from depth_sr_ros.evaluation.plot import error_against_time
 

@@ -142,7 +142,6 @@ def _measure(name: str, label: str, solver: Solver, problems: Sequence[Problem],
 
 def run_case(name: str, examples: Iterable[Example], contest: Contest) -> Iterator[Row]:
     """The rows of one case: plain interpolation and the peers, then the methods."""
-    peers.require_contrib()
     case = CASES[name]
     entrants = contest.entrants(case.task)
     if not entrants:

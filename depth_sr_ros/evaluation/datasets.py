@@ -25,6 +25,7 @@ class Example:
     color: Array
     scan: Array | None = None
     """A real LiDAR's samples, where the set has them."""
+    name: str = ""
 
     def resized(self, shape: Shape) -> "Example":
         return Example(resize_nearest(self.truth, shape), resize_color(self.color, shape))
@@ -61,7 +62,7 @@ def load(data: Path, name: str, training: bool = False) -> Iterator[Example]:
         file = "depth.png" if name == "middlebury30" else "disparity.png"
         for scene in _entries(data / "test" / name):
             if scene.name != "bowling1":
-                yield Example(read_depth(scene / file, 1.0), read_color(scene / "color.png"))
+                yield Example(read_depth(scene / file, 1.0), read_color(scene / "color.png"), name=scene.name)
 
 
 def motorcycle() -> Example:
