@@ -217,6 +217,21 @@ def sweeps(data: Path) -> Iterator[Figure]:
         yield Figure(f"{name}, one scan, not de-skewed", skewed, "mm")
         yield Figure(f"{name}, one scan", one, "mm")
         yield Figure(f"{name}, five scans", five, "mm", at_most=0.75 * one)
+    times = _times_beyond_library(
+        Pipeline(Config("complete", {"method": "fast", "sweeps": 5}), tree.lookup), frames, id
+    )
+    shape = frames[0].color_info.shape
+    yield Figure("five scans: time beyond the library call", median(times[5:]) / unit_time(shape), "J", at_most=0.25)
+
+
+def _times_beyond_library(pipeline: Pipeline, frames: Iterable[Frame], use: Callable[[Output], object]) -> list[float]:
+    times = []
+    for frame in frames:
+        start = perf_counter()
+        output = pipeline.process(frame)
+        use(output)
+        times.append(perf_counter() - start - output.processing_time)
+    return times
 
 
 def _beyond_library(task: str, values: dict[str, Any], frame: Frame, use: Callable[[Output], object]) -> float:
@@ -225,13 +240,7 @@ def _beyond_library(task: str, values: dict[str, Any], frame: Frame, use: Callab
     warm_up(config)
     poses = (rigid((0.001 * step, 0, 0), (0, 0.0005 * step, 0, 1)) for step in range(10**6))
     pipeline = Pipeline(config, lambda target, source, stamp: next(poses) if target == "odom" else rigid((0.02, 0, 0)))
-    times = []
-    for _ in range(15):
-        start = perf_counter()
-        output = pipeline.process(frame)
-        use(output)
-        times.append(perf_counter() - start - output.processing_time)
-    return median(times) / unit_time(_VGA)
+    return median(_times_beyond_library(pipeline, [frame] * 15, use)) / unit_time(_VGA)
 
 
 def overhead(data: Path) -> Iterator[Figure]:
@@ -260,7 +269,7 @@ def overhead(data: Path) -> Iterator[Figure]:
         ("160x120 depth registered to colour", "upsample", {}, small, id),
         ("640x480 depth registered to colour", "upsample", {}, apart, id),
         (f"{len(all_round):,} points de-skewed and projected", "complete", {}, scan, id),
-        ("the same, five sweeps", "complete", {"sweeps": 5}, scan, id),
+        ("the same, five sweeps with a sixth of each in view", "complete", {"sweeps": 5}, scan, id),
     ]
     for name, task, values, frame, use in cases:
         yield Figure(name, _beyond_library(task, {"method": "fast", **values}, frame, use), "J", at_most=0.25)

@@ -2,12 +2,13 @@
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import chain
 
 import cv2
 import numpy as np
 
 from depth_sr_ros.core import occlusion, samples
-from depth_sr_ros.core.parallel import kernel
+from depth_sr_ros.core.parallel import in_bands, kernel, use_threads
 from depth_sr_ros.core.types import Array, Shape
 from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.clouds import MAX_POINTS
@@ -100,6 +101,14 @@ def _settle(landed: Array, ratios: Array, camera: Camera) -> None:
     landed[1] += camera.fy * correction @ effects
 
 
+def _reconciled(landed: Array, rings: tuple[Array, Array, Shape, int], camera: Camera) -> Array:
+    """An old scan, settled, without the returns in front of both new rings around them (gone) or behind (hidden)."""
+    _settle(landed, _compare(landed, *rings), camera)
+    upper, lower, _, _ = _compare(landed, *rings)
+    landed[0, (np.maximum(upper, lower) < 1 - _AGREEMENT) | (np.minimum(upper, lower) > 1 + _AGREEMENT)] = np.nan
+    return landed
+
+
 def _visible(landed: Array, shape: Shape) -> Array:
     """One scan without its hidden returns. Merged, those of several scans would pass for a surface of their own."""
     sparse = scatter([landed], shape)
@@ -107,7 +116,7 @@ def _visible(landed: Array, shape: Shape) -> Array:
     if not count:
         return landed
     found = samples.gather(sparse, count)
-    table = found.table[:, ~occlusion.find_hidden(found)]
+    table = found.table.compress(~occlusion.find_hidden(found), axis=1)
     return np.stack([table[samples.COLUMN], table[samples.ROW], 1 / table[samples.NEARNESS]])
 
 
@@ -126,17 +135,20 @@ class SweepWindow:
 
     def accumulate(self, sweep: Sweep, count: int, from_fixed: Array, camera: Camera, parallax: bool) -> list[Array]:
         """`sweep` and the `count - 1` before it projected into `camera`, without the returns that it contradicts."""
-        landings = [project(scan.points, from_fixed @ scan.pose, camera) for scan in (sweep, *self._earlier)]
+
+        def see(scan: Sweep) -> Array:
+            landed = project(scan.points, from_fixed @ scan.pose, camera)
+            return _visible(landed, camera.shape) if parallax and self._earlier else landed
+
+        def reconcile(start: int, stop: int) -> list[Array]:
+            with use_threads(1):
+                return [_reconciled(see(self._earlier[i]), rings, camera) for i in range(start, stop)]
+
+        landings = [see(sweep)]
         if self._earlier:
-            if parallax:
-                landings = [_visible(landed, camera.shape) for landed in landings]
             width = int(np.clip(np.ceil(camera.fx * _STRIP), 1, camera.shape[1]))
-            inverse, around = _index_strips(landings[0], camera.shape, width)
-            for landed in landings[1:]:
-                _settle(landed, _compare(landed, inverse, around, camera.shape, width), camera)
-                upper, lower, _, _ = _compare(landed, inverse, around, camera.shape, width)
-                gone, hidden = np.maximum(upper, lower) < 1 - _AGREEMENT, np.minimum(upper, lower) > 1 + _AGREEMENT
-                landed[0, gone | hidden] = np.nan
+            rings = (*_index_strips(landings[0], camera.shape, width), camera.shape, width)
+            landings += chain(*in_bands(reconcile, len(self._earlier)))
         self._earlier.append(sweep)
         while len(self._earlier) >= count or sum(len(kept.points) for kept in self._earlier) > MAX_POINTS:
             self._earlier.popleft()
