@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 from depth_sr_ros.core.errors import unknown_name
@@ -20,8 +19,8 @@ S = TypeVar("S", bound=Settings)
 # task -> method -> module. The first method of a task is its default.
 _TABLE = {
     "upsample": {
-        "fast": "fast.upsampling",
         "learned": "learned",
+        "fast": "fast.upsampling",
         "bicubic": "bicubic",
         "wavelet": "wavelet",
         "segment_median": "segment_median",
@@ -33,19 +32,19 @@ _TABLE = {
         "dictionary": "dictionary",
     },
     "complete": {
-        "fast": "fast.completion",
         "learned": "learned",
+        "fast": "fast.completion",
         "median_fill": "median_fill",
         "plane_fit": "plane_fit",
     },
     "denoise": {
-        "fast": "fast.denoising",
         "learned": "learned",
+        "fast": "fast.denoising",
         "segment_median": "segment_median",
     },
     "inpaint": {
-        "fast": "fast.inpainting",
         "learned": "learned",
+        "fast": "fast.inpainting",
         "median_fill": "median_fill",
         "plane_fit": "plane_fit",
         "marching": "marching",
@@ -77,13 +76,12 @@ class Method:
 
 def names(task: str) -> tuple[str, ...]:
     """The methods of `task`, its default first."""
-    paths = {name: Path(__file__).parent / module.replace(".", "/") for name, module in _TABLE[task].items()}
-    return tuple(name for name, path in paths.items() if path.with_suffix(".py").exists() or path.is_dir())
+    return tuple(_TABLE[task])
 
 
 def find(task: str, name: str | None = None) -> Method:
     """The method `name` of `task`, or the task's default."""
-    if name is not None and name not in tuple(_TABLE[task]):
+    if name is not None and name not in names(task):
         raise unknown_name(f"{task} method", name, names(task))
     return _load(task, name or names(task)[0])
 
