@@ -21,7 +21,7 @@ def _shapes(image: Array, count: int, rng: np.random.Generator) -> Array:
     return (patches - patches.mean(axis=1, keepdims=True)) / np.sqrt(energies)[:, None]
 
 
-def fit_dictionary(shapes: Array, clusters: int, seed: int) -> dict[str, Array]:
+def fit_dictionary(shapes: Array, clusters: int, seed: int) -> tuple[Array, Array, Array]:
     """Each cluster's unit centroid, its atoms as rows, and the deviation of its patches along each."""
     # A patch and its negative share a sub-dictionary, so turn each to rise towards one side.
     rise = np.add.outer(0.1 * np.arange(SIDE), np.arange(SIDE)).ravel()
@@ -33,11 +33,7 @@ def fit_dictionary(shapes: Array, clusters: int, seed: int) -> dict[str, Array]:
     members = (shapes[nearest == cluster].astype(float) for cluster in range(clusters))
     variances, axes = np.linalg.eigh([own.T @ own / max(len(own), 1) for own in members])
     deviations = np.sqrt(np.maximum(variances, 1e-6))
-    return {
-        "centroids": centroids,
-        "atoms": axes.transpose(0, 2, 1).astype(np.float16),
-        "deviations": deviations.astype(np.float32),
-    }
+    return centroids, axes.transpose(0, 2, 1).astype(np.float16), deviations.astype(np.float32)
 
 
 def fit(pairs: Sequence[tuple[Array, Array]], output_dir: Path, seed: int, clusters: int = 128) -> None:
@@ -46,4 +42,5 @@ def fit(pairs: Sequence[tuple[Array, Array]], output_dir: Path, seed: int, clust
     images = views([depth for depth, _ in pairs], 8, rng)
     shapes = np.vstack([_shapes(image, _PATCHES_PER_VIEW, rng) for image in images])
     output_dir.mkdir(parents=True, exist_ok=True)
-    np.savez_compressed(output_dir / "dictionary.npz", **fit_dictionary(shapes, clusters, seed))
+    centroids, atoms, deviations = fit_dictionary(shapes, clusters, seed)
+    np.savez_compressed(output_dir / "dictionary.npz", centroids=centroids, atoms=atoms, deviations=deviations)

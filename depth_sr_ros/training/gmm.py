@@ -126,8 +126,12 @@ def _fit_one(depths: Sequence[Array], recipe: Recipe, noisy: bool, folder: Path,
 
     weights, covariances = fit_mixture(np.vstack(list(examples(2, 800))), recipe.components, rng)
     regressions = fit_regressions(examples(8, 2000), weights, covariances)
-    arrays = {"covariances": covariances.astype(np.float32), "regressions": regressions.astype(np.float16)}
-    np.savez_compressed(folder / f"{file_name(recipe.name, noisy)}.npz", weights=weights, **arrays)
+    np.savez_compressed(
+        folder / f"{file_name(recipe.name, noisy)}.npz",
+        weights=weights,
+        covariances=covariances.astype(np.float32),
+        regressions=regressions.astype(np.float16),
+    )
 
 
 def fit(

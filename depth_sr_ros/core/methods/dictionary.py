@@ -85,7 +85,7 @@ def _shrink_rows(
                 scores[k, x] = abs(scores[k, x])
         greatest(scores, choice)
         for x in range(count):
-            k, threshold = np.uint32(choice[x]), variance / np.sqrt(energies[x])
+            k, threshold = choice[x], variance / np.sqrt(energies[x])
             codes[:], recoded[:] = 0, means[x]
             combine(across, x, columns, k, codes, 0)
             for atom in range(SIDE**2):
@@ -113,7 +113,7 @@ def shrink(image: Array, model: tuple[Array, ...], noise: float, turn: int) -> A
     return total[top : ys[-1] + 1, left : xs[-1] + 1] / covers[ys % _STRIDE, None] / covers[xs % _STRIDE]
 
 
-_MEAN, _DIFFERENCE = np.float32([0.5, 0.5]), np.float32([-1, 1])
+_MEAN, _DIFFERENCE = np.array([0.5, 0.5], np.float32), np.array([-1, 1], np.float32)
 
 
 def edginess(image: Array) -> tuple[Array, Array]:

@@ -120,8 +120,8 @@ def minimise(start: Array, data: Array, sensor: Sensor, t: Array, weight: float,
     # Depth has farther to travel between sparser samples, and slopes are much smaller than steps.
     u_step = 0.5 + 0.75 * columns / data.shape[1]
     v_step = u_step / 50
-    primal_steps = np.float32([u_step, v_step, v_step])
-    dual_steps = np.float32([0.75 / (8 * u_step + v_step), 0.25 / (8 * v_step)])
+    primal_steps = np.array([u_step, v_step, v_step], np.float32)
+    dual_steps = np.array([0.75 / (8 * u_step + v_step), 0.25 / (8 * v_step)], np.float32)
     data_step = 0.25 / (u_step * sensor.gain)
     while True:
         in_bands(_ascend, rows, leading, t, dual_steps, np.float32(alpha0), p, flux)

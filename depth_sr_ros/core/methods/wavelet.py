@@ -35,11 +35,10 @@ def _synthesis(wavelet: str) -> tuple[Array, Array]:
     low, high = (pywt.idwt(*bands, wavelet, "periodization") for bands in ((impulse, None), (None, impulse)))
     # Daubechies' filters are lopsided: centre the reduction on the low band, or the image would shift.
     first = np.average(np.arange(low.size), weights=low) - 2 * _MARGIN - 0.5
-    box = first + _MARGIN, 0, first + 3 * _MARGIN + 2, 1
-    low, high = (
-        np.array(Image.fromarray(band[None]).resize((_MARGIN + 1, 1), Image.BICUBIC, box)) for band in (low, high)
-    )  # type: ignore[attr-defined]
-    return low[0, ::-1].copy(), high[0, ::-1].copy()
+    box = first + _MARGIN, 0, first + 3 * _MARGIN + 2, 2
+    bands = Image.fromarray(np.stack([low, high]))
+    taps = np.array(bands.resize((_MARGIN + 1, 2), Image.BICUBIC, box))  # type: ignore[attr-defined]
+    return taps[0, ::-1].copy(), taps[1, ::-1].copy()
 
 
 def enhance(start: Array, wavelet: str) -> Array:

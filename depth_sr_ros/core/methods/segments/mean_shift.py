@@ -12,7 +12,7 @@ from depth_sr_ros.core.methods.segments.regions import Regions, absorb, connect
 from depth_sr_ros.core.parallel import in_bands, inline, kernel
 from depth_sr_ros.core.types import Array
 
-_L, _U, _V = np.float32([100 / 255, 354 / 255, 262 / 255])  # One step of OpenCV's 8-bit Luv.
+_L, _U, _V = np.array([100 / 255, 354 / 255, 262 / 255], np.float32)  # One step of OpenCV's 8-bit Luv.
 _MAX_SHIFTS = 12
 _SAME_MODE = 0.03
 """Modes within this share of the range bandwidth are one. More lets regions leak across faint edges."""

@@ -80,7 +80,7 @@ def _join_runs(pixels: Array, width: int, runs: Array, parent: Array) -> None:
 
 def connect(across: Array, down: Array, color: Array) -> Regions:
     """The regions that result when `across` joins pixels to the next in their row, and `down` in their column."""
-    left = np.zeros(color.shape[1:], np.bool_)
+    left: Array = np.zeros(color.shape[1:], np.bool_)
     left[:, 1:] = across
     ends = np.cumsum(
         left.shape[1] - cv2.reduce(left.view(np.uint8), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S), dtype=np.int64
@@ -107,7 +107,7 @@ def _list_borders(start: int, stop: int, labels: Array, wanted: Array, room: int
             chosen[length] = x
             length += np.uint64(wanted[np.uint32(labels[y, x])])
         for i in range(length):
-            x = np.int64(chosen[i])
+            x = int(np.int64(chosen[i]))
             own = labels[y, x]
             for v, u in (
                 (y, max(x - 1, 0)),
