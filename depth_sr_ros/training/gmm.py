@@ -129,8 +129,8 @@ def _fit_one(depths: Sequence[Array], recipe: Recipe, noisy: bool, folder: Path,
     np.savez_compressed(
         folder / f"{file_name(recipe.name, noisy)}.npz",
         weights=weights,
-        covariances=covariances.astype(np.float32),
-        regressions=regressions.astype(np.float16),
+        factors=np.linalg.cholesky(covariances).astype(np.float16),
+        regressions=(np.round(regressions * 512) / 512).astype(np.float16),  # Rounded, it compresses to half.
     )
 
 

@@ -72,7 +72,8 @@ class Mixture:
 
 @cache
 def _load(folder: str, name: str) -> Mixture:
-    return Mixture.of(*read_arrays("gmm", folder, name, ("weights", "covariances", "regressions")))
+    weights, factors, regressions = read_arrays("gmm", folder, name, ("weights", "factors", "regressions"))
+    return Mixture.of(weights, factors.astype(float) @ factors.transpose(0, 2, 1), regressions)
 
 
 @kernel
