@@ -13,6 +13,7 @@ from depth_sr_ros.frames.config import Config
 from depth_sr_ros.frames.messages import Cloud, Frame, Picture
 
 _SHAPE = (48, 64)
+_SKY = slice(28)
 _ONE_ZERO_AS_RVL = bytes(12) + struct.pack("<3I", 1, 1, 0x10000000)
 
 
@@ -28,11 +29,12 @@ def stream(config: Config) -> Iterator[Frame]:
     if config.task == "upsample":
         color = resize_color(color, (4 * _SHAPE[0], 4 * _SHAPE[1]))
     if config.task == "complete":
-        depth[random.random(_SHAPE) > 0.2] = 0
+        depth[random.random(_SHAPE) > 0.2] = depth[_SKY] = 0
+        depth[-1, 0] = np.inf
     guide = Picture(color, frame_id="color")
     for frame_id, info in (("color", None), ("color", None), ("depth", camera), ("depth", camera)):
         yield Frame(Picture(depth, frame_id=frame_id), guide, depth_info=info, color_info=camera)
     if config.get("input") == "points":
-        points = np.dstack([*(rays(camera) * scene), scene])[::4].reshape(-1, 3)
+        points = np.dstack([*(rays(camera) * scene), scene])[_SKY.stop :: 2].reshape(-1, 3)
         scan = Cloud(points, "scanner", 0, np.linspace(0, 0.1, len(points)))
         yield from [Frame(points=scan, color=guide, color_info=camera)] * 2
