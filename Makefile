@@ -4,6 +4,7 @@ SHELL := /bin/bash
 PYTHON ?= python3
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
+unexport MAKEFLAGS
 
 # Two environments: pip's newest libraries, and the distribution's, as on a robot. Numba's caches are kept apart.
 NEWEST := env -u PYTHONPATH .venv/bin
@@ -53,7 +54,7 @@ test-nodes: ros-env ## The nodes' tests, as separate processes over DDS
 endif
 
 ros-env: $(UNDERLAY) .venv-distro/.tools ## Build the package, and ROS 2 under .ros/ unless one is sourced
-	$(COLCON) build $(FOLDERS) --symlink-install --cmake-force-configure --event-handlers console_direct-
+	$(COLCON) build $(FOLDERS) --symlink-install --cmake-force-configure
 
 reference: .venv/.library ## Rewrite the parameter tables of docs/nodes.md from the declarations
 	$(NEWEST)/python -m depth_sr_ros.nodes.reference docs/nodes.md

@@ -16,6 +16,7 @@ python3 -m pip install --quiet --no-deps --no-warn-script-location --prefix "$pr
 includes=$(python3 -c 'import numpy, sysconfig; print(sysconfig.get_path("include"), numpy.get_include(), sep=";")')
 grep -rlZ --include='*.cmake' '"/opt/python/' "$prefix/share" | xargs -0 sed -i "s|\"/opt/python/[^\"]*\"|\"$includes\"|"
 
+touch "$prefix/local_setup.sh" # colcon looks for one in every prefix.
 libraries=$(printf ':%s' "$site"/*.libs)
 cat >"$root/underlay.bash" <<END
 . ${VIRTUAL_ENV@Q}/bin/activate

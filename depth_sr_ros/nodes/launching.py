@@ -4,10 +4,11 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
 from depth_sr_ros.nodes.plans import PLANS, dds_environment, starts
-from launch import LaunchContext, LaunchDescription
 
 
 def describe(name: str) -> LaunchDescription:

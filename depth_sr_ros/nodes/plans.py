@@ -54,7 +54,7 @@ def _preset(name: str, config: Path) -> Path:
 def _topics(arguments: Arguments, preset: Path) -> dict[str, str]:
     """Each input's topic: the argument, or else the preset's. Calibration is looked for beside its image."""
     section = (yaml.safe_load(read_text(preset)) or {}).get("/launch", {}).get("ros__parameters", {})
-    topics = {}
+    topics: dict[str, str] = {}
     for source in (section, arguments):
         named = {key: source[key] for key in INPUTS if source.get(key)}
         images = (key for key in ("depth", "color") if key in named)
@@ -89,7 +89,10 @@ def _camera(arguments: Arguments, config: Path) -> list[Start]:
 
 
 def _lidar(arguments: Arguments, config: Path) -> list[Start]:
-    return [_task_node("complete", arguments, config, **({"input": "depth"} if arguments["depth"] else {}))]
+    start = _task_node("complete", arguments, config)
+    if arguments["depth"]:
+        start.values["input"] = "depth"
+    return [start]
 
 
 def _kitti(arguments: Arguments, config: Path) -> list[Start]:

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from depth_sr_ros.core import methods
@@ -28,7 +28,7 @@ def _cells(spec: Spec) -> tuple[str, str, str]:
     return _code(spec.default), "{:g} to {:g}".format(*spec.bounds) if spec.bounds else "", spec.description
 
 
-def _merged(owners: dict[str, dict[str, tuple[str, ...]]]) -> list[tuple[str, ...]]:
+def _merged(owners: Mapping[str, Mapping[str, Sequence[str]]]) -> list[tuple[str, ...]]:
     """One row for each name and description, with all the owners that share it."""
     shared: dict[tuple[str, ...], list[str]] = {}
     for owner, described in owners.items():
