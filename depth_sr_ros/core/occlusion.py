@@ -15,7 +15,7 @@ _IN_FRONT = 0.1
 _FAR_IN_FRONT = 0.75
 """The further share at which it covers fully."""
 _CLOSE_BONUS = 1.2
-_SIDEWAYS_DISCOUNT = 0.61
+_SIDEWAYS_DISCOUNT = 0.8
 _VERTICAL_DISCOUNT = 1.2
 _COVERED = 0.58
 

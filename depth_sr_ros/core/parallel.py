@@ -41,6 +41,11 @@ def inline(function: Callable[..., T]) -> Callable[..., T]:
     return numba.njit(inline="always", **_COMPILE)(function)
 
 
+def lean_inline(function: Callable[..., T]) -> Callable[..., T]:
+    """An `inline` that allocates nothing. LLVM inlines it, where Numba 0.56 takes minutes over nested loops."""
+    return numba.njit(forceinline=True, _nrt=False, **_COMPILE)(function)
+
+
 @contextmanager
 def use_threads(count: int) -> Iterator[None]:
     """Run the kernels and networks inside this block on `count` threads; 0 keeps the number in force."""

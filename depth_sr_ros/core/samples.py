@@ -6,8 +6,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from depth_sr_ros.core.lanes import LANES, Lanes, bits, largest, load, maximum, ramp, spread, where
-from depth_sr_ros.core.parallel import inline, kernel
-from depth_sr_ros.core.types import Array, Shape
+from depth_sr_ros.core.parallel import kernel, lean_inline
+from depth_sr_ros.core.types import Array
 
 COLUMN, ROW, NEARNESS = range(3)
 _PROBES = 128
@@ -63,7 +63,7 @@ def _probe_spacing(table: Array) -> Array:
     return found
 
 
-@inline
+@lean_inline
 def _cell(samples: Samples, column: float, row: float) -> tuple[int, int]:
     per_row, per_column = 1 / (REACH * samples.down), _CELLS_PER_REACH / (REACH * samples.across)
     return int(row * per_row) + 1, int(column * per_column) + _CELLS_PER_REACH
@@ -96,7 +96,7 @@ def gather(sparse: Array, count: int) -> Samples:
     return samples
 
 
-@inline
+@lean_inline
 def neighbours(samples: Samples, i: int, strip: int) -> tuple[int, int]:
     """The span of the table that holds sample `i`'s neighbours in the row of cells `strip` below its own."""
     own, place = _cell(samples, samples.table[COLUMN, i], samples.table[ROW, i])
@@ -104,7 +104,7 @@ def neighbours(samples: Samples, i: int, strip: int) -> tuple[int, int]:
     return samples.starts[row, place - _CELLS_PER_REACH], samples.starts[row, place + _CELLS_PER_REACH + 1]
 
 
-@inline
+@lean_inline
 def offsets(samples: Samples, i: int, j: int, stop: int) -> tuple[Lanes, Lanes, Lanes]:
     """From sample `i` to those from `j` on, in spacings, and a weight that falls to 0 at the reach and at `stop`."""
     dx = (load(samples.table, COLUMN, j) - samples.table[COLUMN, i]) * (1 / samples.across)
@@ -112,25 +112,8 @@ def offsets(samples: Samples, i: int, j: int, stop: int) -> tuple[Lanes, Lanes, 
     return dx, dy, where(ramp() < stop - j, maximum(1 - (dx * dx + dy * dy) * (1 / REACH**2), 0), 0)
 
 
-@inline
+@lean_inline
 def between_rows(samples: Samples, top: float, bottom: float) -> tuple[int, int]:
     """A span of the table that holds every sample from row `top` to row `bottom`."""
     first, last = _cell(samples, 0, max(top, 0))[0], _cell(samples, 0, bottom)[0] + 1
     return samples.starts[min(first, len(samples.starts) - 1), 0], samples.starts[min(last, len(samples.starts) - 1), 0]
-
-
-@kernel
-def _average(table: Array, per_row: float, per_column: float, sums: Array) -> None:
-    for i in range(table.shape[1]):
-        if table[NEARNESS, i] > 0:
-            y, x = int((table[ROW, i] + 0.5) * per_row), int((table[COLUMN, i] + 0.5) * per_column)
-            sums[0, y, x] += 1
-            sums[1, y, x] += table[NEARNESS, i]
-
-
-def thumbnail(samples: Samples, source: tuple[int, ...], shape: Shape) -> Array:
-    """The mean depth of the samples in each pixel of `shape`, or NaN, for samples from an image of shape `source`."""
-    sums = np.zeros((2, *shape), np.float32)
-    _average(samples.table, shape[0] / source[0], shape[1] / source[1], sums)
-    with np.errstate(invalid="ignore"):
-        return sums[0] / sums[1]

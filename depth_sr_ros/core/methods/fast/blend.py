@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from depth_sr_ros.core.lanes import Lanes, maximum, sqrt
-from depth_sr_ros.core.parallel import inline
+from depth_sr_ros.core.parallel import lean_inline
 from depth_sr_ros.core.types import Array
+
+_ROUNDING = 1e-6
+"""The relative variance that float32 sums produce from equal values."""
 
 
 class Blend(NamedTuple):
@@ -20,9 +23,9 @@ class Blend(NamedTuple):
         return Blend(*(np.empty(shape, np.float32) for _ in Blend._fields))
 
 
-@inline
+@lean_inline
 def moments(weights: Lanes, values: Lanes, squares: Lanes) -> tuple[Lanes, Lanes]:
     """The mean and standard deviation from weighted sums. Without weight they are NaN and 0."""
     share = 1 / weights
     mean = values * share
-    return mean, sqrt(maximum(squares * share - mean * mean, 0))
+    return mean, sqrt(maximum(squares * share - (1 + _ROUNDING) * mean * mean, 0))

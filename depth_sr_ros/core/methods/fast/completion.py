@@ -5,32 +5,35 @@ import numpy as np
 
 from depth_sr_ros.core import occlusion
 from depth_sr_ros.core.grids import resize_nearest
-from depth_sr_ros.core.methods.fast import planes, rays
+from depth_sr_ros.core.methods.fast import leave_one_out, planes, rays
 from depth_sr_ros.core.methods.fast.guide import BLIND, pack
 from depth_sr_ros.core.methods.fast.inpainting import fill_holes
 from depth_sr_ros.core.methods.fast.smoothing import Pass, smooth
-from depth_sr_ros.core.samples import NEARNESS, gather, thumbnail
+from depth_sr_ros.core.samples import NEARNESS, gather
 from depth_sr_ros.core.settings import Settings
 from depth_sr_ros.core.types import Array, Estimate, Scene, Shape
 
-_GUIDED_PASS = Pass(1, 2.0, 15.0, 0.1)
-_BLIND_PASS = Pass(1, 2.7, np.inf, 0.1)
-"""The steps of both are in half spacings."""
-_BRIDGE_CELL = 1.5
+_GUIDED_PASS = Pass(0, 3.0, 12.0, 0.02)
+_BLIND_PASS = Pass(0, 2.7, np.inf, 0.1)
+"""The step of both is set to half a spacing."""
+_FINE_PASS = Pass(1, 6.0, 45.0, 0.13)
+_GUIDED_TRUST = 0.1
+_BRIDGE_CELL = 1.8
+"""In spacings. Every sample's footprint holds the centre of a cell this size."""
 _MOST_SAMPLES = 3
 """With a sample in more than one pixel of this many, the image is better seen as one with holes."""
 
 
-def _reduced(shape: tuple[int, ...], factor: float) -> Shape:
-    return max(1, round(shape[0] / factor)), max(1, round(shape[1] / factor))
+def _reduced(shape: tuple[int, ...], down: float, across: float) -> Shape:
+    return int(np.ceil(shape[0] / down)), int(np.ceil(shape[1] / across))
 
 
-def _bridge_gaps(depth: Array, spacing: float) -> None:
-    """Fill what no sample reached, on a grid of one pixel a `spacing`."""
+def _bridge_gaps(depth: Array, coarse: Shape) -> None:
+    """Fill what no sample reached, working at the size `coarse`."""
     gaps = np.isnan(depth)
     if gaps.any():
-        coarse = resize_nearest(depth, _reduced(depth.shape, spacing))
-        cv2.copyTo(cv2.resize(rays.fill(coarse, BLIND).depth, depth.shape[::-1]), gaps.view(np.uint8), depth)
+        bridged = rays.fill(resize_nearest(depth, coarse), BLIND).depth
+        cv2.copyTo(cv2.resize(bridged, depth.shape[::-1]), gaps.view(np.uint8), depth)
 
 
 def complete(scene: Scene, settings: Settings) -> Estimate:
@@ -40,11 +43,12 @@ def complete(scene: Scene, settings: Settings) -> Estimate:
     samples = gather(sparse, scene.measured)
     if scene.parallax:
         samples.table[NEARNESS, occlusion.find_hidden(samples)] = np.nan
-    if guide.trust:
-        one_each = _reduced(sparse.shape, np.sqrt(samples.across * samples.down))
-        guide = guide.checked(thumbnail(samples, sparse.shape, one_each))
+    guide = leave_one_out.checked(guide, samples, sparse.shape)
     depth, doubt, confidence = planes.render(samples, sparse.shape, guide, scene.shape)
-    _bridge_gaps(depth, scene.scale * _BRIDGE_CELL * max(samples.across, samples.down))
-    half_spacing = max(2, round(scene.scale * min(samples.across, samples.down) / 2))
-    how = _GUIDED_PASS if guide.trust > 0.2 else _BLIND_PASS
-    return Estimate(smooth(depth, guide, doubt, how._replace(step=half_spacing)), confidence)
+    _bridge_gaps(depth, _reduced(sparse.shape, _BRIDGE_CELL * samples.down, _BRIDGE_CELL * samples.across))
+    guided = guide.trust > _GUIDED_TRUST
+    half_spacing = max(2, int(np.ceil(scene.scale * min(samples.across, samples.down) / 2)))
+    depth = smooth(depth, guide, doubt, (_GUIDED_PASS if guided else _BLIND_PASS)._replace(step=half_spacing))
+    if guided and half_spacing > 2:
+        depth = smooth(depth, guide, doubt, _FINE_PASS)
+    return Estimate(depth, confidence)

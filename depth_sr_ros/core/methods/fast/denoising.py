@@ -32,10 +32,10 @@ def _judge(start: int, stop: int, depth: Array, sigma: Array, confidence: Array)
     for y in range(start, stop):
         for x in range(0, depth.shape[1], LANES):
             centre, level = load(depth, y, x), load(sigma, y, x)
-            error = 0.2 * level
+            error = 0.1 * level
             for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
                 bend = abs(load(depth, y + dy, x + dx) + load(depth, y - dy, x - dx) - 2 * centre)
-                error += 0.25 * level * (1 - maximum(level / (level + bend), 0))
+                error += 0.15 * level * (1 - maximum(level / (level + bend), 0))
             store(confidence, y, x, from_error(error, centre))
 
 

@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 
 from depth_sr_ros.core.lanes import LANES, Lanes, channel, load, maximum, ramp, spread, sqrt, total, where
-from depth_sr_ros.core.parallel import inline, kernel
+from depth_sr_ros.core.parallel import kernel, lean_inline
 from depth_sr_ros.core.types import Array, Shape
 
 _ROWS_COMPARED = 100
 _DOUBTFUL_PEAK = 0.057
 _CONVINCING_PEAK = 0.37
-_LEAST_SHARE = 0.25
-"""Less of the way from one to the other would not repay the time that colour takes."""
+_LEAST_EVIDENCE = 0.25
+"""Less would not repay the time that colour takes."""
 
 
 class Guide(NamedTuple):
@@ -36,14 +36,14 @@ class Guide(NamedTuple):
         """
         if not self.trust:
             return self
-        small = self
-        while small.pixels.shape[1] > 3 * depth.shape[1]:
-            small = small.shrunk(halved(small.pixels.shape))
-        pixels = small.shrunk(depth.shape).pixels
+        pixels = self.shrunk(depth.shape).pixels
         in_place, displaced = np.add(_coincidence(depth, pixels, 0, 1), _coincidence(depth, pixels, 1, 0))
         peak = 1 - displaced / (in_place + benefit_of_doubt) if in_place + benefit_of_doubt else 0
-        share = min(max((peak - _DOUBTFUL_PEAK) / (_CONVINCING_PEAK - _DOUBTFUL_PEAK), 0), 1)
-        return Guide(self.pixels, float(share) ** 3 if share > _LEAST_SHARE else 0.0)
+        return self.trusted((peak - _DOUBTFUL_PEAK) / (_CONVINCING_PEAK - _DOUBTFUL_PEAK))
+
+    def trusted(self, evidence: float) -> "Guide":
+        """This guide on `evidence` from 0 to 1. Weak trust already has a strong effect, so it rises slowly."""
+        return Guide(self.pixels, float(min(evidence, 1)) ** 3 if evidence > _LEAST_EVIDENCE else 0.0)
 
 
 BLIND = Guide(np.zeros((1, 1), np.float32), 0.0)
@@ -57,7 +57,7 @@ def pack(color: Array | None) -> Guide:
     return BLIND if color is None else Guide(cv2.cvtColor(color, cv2.COLOR_RGB2RGBA).view(np.float32)[:, :, 0], 1.0)
 
 
-@inline
+@lean_inline
 def contrast(first: Lanes, second: Lanes) -> Lanes:
     """The squared distance between packed colours, in 8-bit levels."""
     red = channel(first, 0) - channel(second, 0)

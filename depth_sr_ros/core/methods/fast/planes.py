@@ -8,7 +8,7 @@ from depth_sr_ros.core.confidence import from_error
 from depth_sr_ros.core.lanes import LANES, largest, load, maximum, minimum, ramp, spread, sqrt, store, total, where
 from depth_sr_ros.core.methods.fast.blend import Blend, moments
 from depth_sr_ros.core.methods.fast.guide import Guide, contrast
-from depth_sr_ros.core.parallel import in_bands, in_turns, inline, lean_kernel, thread_count
+from depth_sr_ros.core.parallel import in_bands, in_turns, lean_inline, lean_kernel, thread_count
 from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Samples, between_rows, neighbours, offsets
 from depth_sr_ros.core.types import Array, Shape
 
@@ -19,13 +19,11 @@ _SAME_SLOPE = 4.0
 _STIFFNESS = 0.0026
 _FAR_WEIGHT = 0.004
 _FARTHEST_STRIP = 4
-_BLIND_RADIUS = 1.85
+_BLIND_RADIUS = 1.9
 _GUIDED_RADIUS = 2.2
 _CORE = 0.001
 """The squared distance, in spacings, inside which a sample's weight stops growing."""
-_COLOR = 0.8
-_STRONGEST_COLOR = 30000.0
-"""The most by which a difference in colour divides a weight."""
+_COLOR = 0.34
 _ERROR_PER_SPACING = 0.003
 """The expected error, as a share of the depth, one spacing from a sample."""
 _UNREACHED_CONFIDENCE = 0.2
@@ -43,7 +41,7 @@ class _Footprint(NamedTuple):
     radius_y: float
 
 
-@inline
+@lean_inline
 def _support(samples: Samples, i: int, side: int) -> tuple[int, int]:
     """Sample `i`'s `neighbours` on one side, looking further where rings stand wider apart than usual."""
     first, last = neighbours(samples, i, side)
@@ -82,7 +80,7 @@ def _fit(start: int, stop: int, samples: Samples, planes: Array) -> None:
         planes[i, 2], planes[i, 3] = own - fall, own + rise
 
 
-@inline
+@lean_inline
 def _stamp(samples: Samples, planes: Array, i: int, guide: Guide, footprint: _Footprint, top: int, sums: Array) -> None:
     """Add sample `i` to the strip of rows from `top` on. `sums` holds weights, weighted values and their squares."""
     own, slope_x, slope_y = samples.table[NEARNESS, i], planes[i, 0], planes[i, 1]
@@ -92,8 +90,7 @@ def _stamp(samples: Samples, planes: Array, i: int, guide: Guide, footprint: _Fo
     centre_x = (samples.table[COLUMN, i] + 0.5) * footprint.scale_x - 0.5
     centre_y = (samples.table[ROW, i] + 0.5) * footprint.scale_y - 0.5
     color = spread(pixels[int(centre_y + 0.5), int(centre_x + 0.5)] if guide.trust else pixels[0, 0])
-    per_color, most = np.float32(guide.trust / _COLOR**2), spread(_STRONGEST_COLOR * guide.trust**2)
-    per_row = np.float32(1 / down)
+    per_color, per_row = np.float32(guide.trust / _COLOR**2), np.float32(1 / down)
     first, last = max(int(centre_y - half_height + 1), top), min(int(centre_y + half_height + 1), top + _STRIP)
     left, right = max(int(centre_x - half_width + 1), 0), min(int(centre_x + half_width + 1), pitch - LANES)
     for x in range(left, right, LANES):
@@ -106,7 +103,7 @@ def _stamp(samples: Samples, planes: Array, i: int, guide: Guide, footprint: _Fo
         for y in range(first, last):
             fade, unlike = maximum(row_fade - dy * dy * (1 / footprint.radius_y**2), 0), row_distance + dy * dy
             if per_color:
-                unlike *= 1 + minimum(per_color * contrast(load(pixels, y, x), color), most)
+                unlike *= 1 + per_color * contrast(load(pixels, y, x), color)
             weight = fade * fade / unlike
             value = 1 / minimum(maximum(row_value + slope_y * dy, low), high)
             at, dy = (y - top) * pitch + x, dy + per_row

@@ -11,7 +11,7 @@ from depth_sr_ros.core.holes import fill_nearest
 from depth_sr_ros.core.lanes import LANES, Lanes, bits, load, maximum, minimum, ramp, spread, store, where
 from depth_sr_ros.core.methods.fast.blend import Blend, moments
 from depth_sr_ros.core.methods.fast.guide import Guide, contrast
-from depth_sr_ros.core.parallel import in_turns, inline, lean_kernel
+from depth_sr_ros.core.parallel import in_turns, lean_inline, lean_kernel
 from depth_sr_ros.core.types import Array
 
 _DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1)])
@@ -20,13 +20,14 @@ _PATH_COLOR = 6.0
 _AGREEING_STEP = 0.012
 _DISAGREEING_WEIGHT = 0.02
 _UNPAIRED_WEIGHT = 0.007
+_JOINING = 1.5
 _SLACK = 8.0
 """How far the result may leave plain interpolation, in standard deviations among the directions' interpolations."""
 _ERROR_PER_PIXEL = 0.0005
 """The expected error, as a share of the depth, for each pixel of distance from the nearest measurement."""
 
 
-@inline
+@lean_inline
 def _march(depth: Array, guide: Guide, y: int, x: int, dy: int, dx: int, searching: Lanes) -> tuple[Lanes, ...]:
     """The inverse depth, inverse distance and colour weight of what a ray meets. The first two are 0 for nothing."""
     found, closeness, end, path = spread(np.inf), spread(0), spread(0), spread(0)
@@ -47,7 +48,7 @@ def _march(depth: Array, guide: Guide, y: int, x: int, dy: int, dx: int, searchi
     return 1 / found, closeness * (1 / np.sqrt(np.float32(dx * dx + dy * dy))), 1 / (unlike * unlike)
 
 
-@inline
+@lean_inline
 def _estimate(depth: Array, guide: Guide, y: int, x: int, holes: Lanes) -> tuple[Lanes, ...]:
     """Inverse depth, its standard deviation, and the inverse distance to the nearest measurement."""
     weights = values = squares = spans = lines = line_squares = pairs = closest = spread(0)
@@ -57,12 +58,16 @@ def _estimate(depth: Array, guide: Guide, y: int, x: int, holes: Lanes) -> tuple
         b, close_b, like_b = _march(depth, guide, y, x, -dy, -dx, holes)
         share = 1 / (close_a + close_b + 1e-9)
         span, line = close_a * close_b * share, (a * close_a + b * close_b) * share
-        spans, lines, line_squares = spans + span, lines + span * line, line_squares + span * line * line
         pairs, closest = pairs + where(span > 0, 1, 0), maximum(closest, maximum(close_a, close_b))
         allowed = _AGREEING_STEP**2 * (a + b) * (a + b)
         agreement = _DISAGREEING_WEIGHT + maximum(allowed / (allowed + (a - b) * (a - b)), 0)
+        say = span * span * agreement
+        spans, lines, line_squares = spans + say, lines + say * line, line_squares + say * line * line
         shared = span * agreement + _UNPAIRED_WEIGHT * maximum(close_a, close_b)
         weight_a, weight_b = shared * close_a * like_a, shared * close_b * like_b
+        # Ends that agree lie on one surface, and both stand for the line between them.
+        joined = minimum(_JOINING * (agreement - _DISAGREEING_WEIGHT), 1)
+        a, b = a + joined * joined * (line - a), b + joined * joined * (line - b)
         weights, values = weights + weight_a + weight_b, values + weight_a * a + weight_b * b
         squares += weight_a * a * a + weight_b * b * b
     mean, deviation = moments(weights, values, squares)
@@ -81,7 +86,7 @@ def _fill(first: int, stride: int, depth: Array, guide: Guide, out: Blend) -> in
             holes = ~(value > 0)
             if bits(holes):
                 nearness, deviation, closest = _estimate(depth, guide, y, x, holes)
-                value, distance = where(holes, 1 / nearness, value), 1 / closest
+                value, distance = where(holes, 1 / nearness, value), where(holes, 1 / closest, 0)
                 deviation = where(holes, deviation * value * value, 0)
                 unreached |= bits(~(value > 0) & (ramp() + x < depth.shape[1]))
             store(out.depth, y, x, value)

@@ -6,8 +6,11 @@ import numpy as np
 
 from depth_sr_ros.core.lanes import LANES, bits, load, maximum, spread, store, where
 from depth_sr_ros.core.methods.fast.guide import Guide, contrast
-from depth_sr_ros.core.parallel import in_bands, kernel
+from depth_sr_ros.core.parallel import in_bands, lean_kernel, use_threads
 from depth_sr_ros.core.types import Array
+
+_WORTH_THREADS = 60_000
+"""Fewer pixels are done before another thread wakes."""
 
 
 class Pass(NamedTuple):
@@ -20,7 +23,7 @@ class Pass(NamedTuple):
     """The weight of the pixel itself."""
 
 
-@kernel
+@lean_kernel
 def _smooth(start: int, stop: int, depth: Array, guide: Guide, tolerance: Array, how: Pass, out: Array) -> None:
     pixels, per_color = guide.pixels, np.float32(guide.trust / how.color**2)
     for y in range(start, stop):
@@ -46,5 +49,6 @@ def _smooth(start: int, stop: int, depth: Array, guide: Guide, tolerance: Array,
 def smooth(depth: Array, guide: Guide, tolerance: Array, how: Pass) -> Array:
     """Average each pixel with the neighbours of like depth and colour. Holes, and pixels of no `tolerance`, stay."""
     out = np.empty_like(depth)
-    in_bands(_smooth, depth.shape[0], depth, guide, tolerance, how, out)
+    with use_threads(1 if depth.size < _WORTH_THREADS else 0):
+        in_bands(_smooth, depth.shape[0], depth, guide, tolerance, how, out)
     return out

@@ -23,10 +23,9 @@ _FEEDBACK = 1.7
 """The share of the input's residual that goes back in. Over 1, because enlarging the residual weakens it."""
 _NOISE_BEND = 3.5
 """The bend, in noise sigmas, at which the feedback is halved."""
-_SHARP = 1.0
-"""The `_bend` ratio below which the sensor is taken to blur over more than its own pixel."""
-_BLUR_PER_SOFTNESS = 0.9
-_MOST_BLUR = 1 / 3
+_SHARPNESS = (0.3, 0.5, 0.63, 1.0)
+_BLUR = (0.0, 1 / 3, 1 / 3, 0.0)
+"""The share of each neighbour that the sensor is taken to mix in, by `_bend`'s ratio. Slopes alone have the least."""
 _WIDEST_FIRST_STEP = 3
 
 
@@ -101,7 +100,7 @@ def upsample(scene: Scene, settings: Settings) -> Estimate:
     for how in _DENOISING:
         depth = smooth(depth, small_guide, sigma, how)
     bend = np.empty_like(depth)
-    blur = min(max(_BLUR_PER_SOFTNESS * (_SHARP - _bend(depth, bend)), 0), _MOST_BLUR)
+    blur = float(np.interp(_bend(depth, bend), _SHARPNESS, _BLUR))
     lens = np.array([blur, 1 - 2 * blur, blur], np.float32)
     bend = cv2.GaussianBlur(bend, (3, 3), 0)
     # With little enlargement there is little blur to undo.
