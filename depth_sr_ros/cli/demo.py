@@ -21,7 +21,7 @@ _CASES = {
     "8 times smaller": Case("upsample", partial(degradations.reduced, scale=8), [], {}),
     "2% of pixels": Case("complete", partial(degradations.sampled, percent=2), [], {}),
     "50 mm of noise": Case("denoise", partial(degradations.noisy, sigma=0.05), [], {}),
-    "30 strokes cut out": Case("inpaint", degradations.scribbled, [], {}),
+    "80 strokes cut out": Case("inpaint", partial(degradations.scribbled, strokes=80), [], {}),
 }
 _DETAIL = np.s_[40:340, 240:680]
 _LINE = "{:<9} {:<19} {:<8} {:>8} {:>7} {:>8}"

@@ -62,6 +62,8 @@ class Contest:
     settings: Mapping[str, Any] = field(default_factory=dict)
     with_peers: bool = True
     seed: int = 0
+    repeats: int = 5
+    """How often a quick call is timed on each scene."""
 
     def entrants(self, task: str) -> dict[str, dict[str, Any]]:
         """The settings of each method to run on `task`."""
@@ -87,10 +89,10 @@ class Contest:
                 raise unknown_name("setting", key, declared)
 
 
-def timed(call: Callable[[], Array]) -> tuple[Array, float]:
+def timed(call: Callable[[], Array], repeats: int = 5) -> tuple[Array, float]:
     """The result of `call` and its median time in seconds. A quick call is repeated."""
     times: list[float] = []
-    while sum(times) < _TIMING_SECONDS and len(times) < 5:
+    while sum(times) < _TIMING_SECONDS and len(times) < repeats:
         start = perf_counter()
         result = call()
         times.append(perf_counter() - start)
@@ -116,12 +118,14 @@ def solve(case: Case, problem: Problem, method: str | None = None, **settings: A
     return call(problem.depth, problem.color, method=method, **settings).depth
 
 
-def _measure(name: str, label: str, solver: Solver, problems: Sequence[Problem], method: str | None) -> Row:
+def _measure(
+    name: str, label: str, solver: Solver, problems: Sequence[Problem], method: str | None, repeats: int
+) -> Row:
     case, scores, seconds = CASES[name], [], []
     if method:
         solver(problems[0])  # Compiles kernels and loads models.
     for problem in problems:
-        depth, took = timed(partial(solver, problem))
+        depth, took = timed(partial(solver, problem), repeats)
         scores.append(metrics.score(depth, problem.truth, mask=problem.scored, peak=255, ssim=False))
         seconds.append(took)
     mean, (rows, columns) = metrics.average(scores), problems[0].truth.shape
@@ -148,7 +152,7 @@ def run_case(name: str, examples: Iterable[Example], contest: Contest) -> Iterat
         return
     problems = [case.degrade(scene, np.random.default_rng([contest.seed, i])) for i, scene in enumerate(examples)]
     for peer in (partial(peers.plain), *case.peers) if contest.with_peers else ():
-        yield _measure(name, peer.func.__name__, peer, problems, None)
+        yield _measure(name, peer.func.__name__, peer, problems, None, contest.repeats)
     for method, settings in entrants.items():
         label = " ".join([method, *(f"{key}={value}" for key, value in settings.items())])
-        yield _measure(name, label, partial(solve, case, method=method, **settings), problems, method)
+        yield _measure(name, label, partial(solve, case, method=method, **settings), problems, method, contest.repeats)
