@@ -5,7 +5,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import cycle
 from typing import Any
 
 from depth_sr_ros.core.errors import InputError
@@ -59,49 +58,36 @@ def has_history(config: Config) -> bool:
     return bool(config.task == "fuse" or config["temporal"] or config.get("sweeps", 1) > 1)
 
 
-class _Lane:
-    """A pipeline with a thread and a TF tree of its own, so that no result depends on how far ahead reading is."""
-
-    def __init__(self, config: Config, tree: TransformTree) -> None:
-        self.thread, self._tree = ThreadPoolExecutor(1, "depth_sr_frames"), tree.copy()
-        self._pipeline = Pipeline(config, self._tree.lookup)
-
-    def hear(self, transforms: Sequence[tuple[Any, bool]]) -> None:
-        for message, static in transforms:
-            self._tree.add(message, static)
-
-    def process(self, step: Step) -> Output | InputError:
-        if isinstance(step.frame, InputError):
-            return step.frame
-        if step.config is not self._pipeline.config:
-            self._pipeline.config = step.config
-        if step.alone:
-            self._pipeline.reset()
-        try:
-            return self._pipeline.process(step.frame)
-        except InputError as error:
-            return error
+def _process(pipeline: Pipeline, tree: TransformTree, step: Step) -> Output | InputError:
+    # The tree grows here, not where the bag is read, so that no result depends on how far ahead reading is.
+    for message, static in step.transforms:
+        tree.add(message, static)
+    if isinstance(step.frame, InputError):
+        return step.frame
+    pipeline.config = step.config
+    if step.alone:
+        pipeline.reset()
+    try:
+        return pipeline.process(step.frame)
+    except InputError as error:
+        return error
 
 
 def process(
-    steps: Iterable[Step], config: Config, tree: TransformTree, ahead: int = 4
+    steps: Iterable[Step], config: Config, tree: TransformTree, ahead: int = 3
 ) -> Generator[tuple[Step, Output | InputError], None, None]:
-    """Each step with its result, in order. Other threads compute up to `ahead` frames in advance.
+    """Each step with its result, in order. A second thread computes up to `ahead` frames in advance.
 
-    Frames without history alternate between two lanes, so that one is projected while the other is in the library.
+    One frame is computed at a time: two networks at once, each with its own threads, are slower than one by one.
     """
-    single = has_history(config) or config["threads"] == 1
-    lanes = [_Lane(config, tree) for _ in range(1 if single else 2)]
+    pipeline, worker = Pipeline(config, tree.lookup), ThreadPoolExecutor(1, "depth_sr_frames")
     pending: deque[tuple[Step, Future[Output | InputError]]] = deque()
     try:
-        for step, lane in zip(steps, cycle(lanes)):
-            for listener in lanes if step.transforms else ():
-                listener.thread.submit(listener.hear, step.transforms)
-            pending.append((step, lane.thread.submit(lane.process, step)))
+        for step in steps:
+            pending.append((step, worker.submit(_process, pipeline, tree, step)))
             if len(pending) > ahead:
                 yield pending[0][0], pending.popleft()[1].result()
         for step, result in pending:
             yield step, result.result()
     finally:
-        for lane in lanes:
-            lane.thread.shutdown(cancel_futures=True)
+        worker.shutdown(cancel_futures=True)

@@ -31,12 +31,6 @@ class TransformTree:
         self._static: dict[str, Array] = {}
         self._moving: dict[str, list[tuple[int, Any]]] = {}
 
-    def copy(self) -> "TransformTree":
-        tree = TransformTree()
-        tree._parents, tree._static = dict(self._parents), dict(self._static)
-        tree._moving = {child: list(poses) for child, poses in self._moving.items()}
-        return tree
-
     def set_static(self, parent: str, child: str, pose: Array) -> None:
         self._parents[child], self._static[child] = parent, pose
 
