@@ -3,6 +3,8 @@
 import numpy as np
 
 from depth_sr_ros.core.types import Array
+from depth_sr_ros.frames.camera import Camera
+from depth_sr_ros.frames.projection import project, scatter
 
 _MOST_RINGS = 256
 _BIN = np.radians(0.05)
@@ -25,3 +27,11 @@ def ring_numbers(points: Array) -> Array:
 
 def thin_rings(points: Array, keep_every: int) -> Array:
     return points[ring_numbers(points) % keep_every == 0]
+
+
+def ring_images(points: Array, rings: Array, scan_to_camera: Array, camera: Camera) -> tuple[Array, Array]:
+    """A scan as a sparse depth image, and as an image of ring numbers."""
+    landed = project(points, scan_to_camera, camera)
+    samples = scatter([landed], camera.shape)
+    landed[2] = rings
+    return samples, scatter([landed], camera.shape)

@@ -1,9 +1,7 @@
 """Measures what uses time, and what the frames layer costs: `python -m depth_sr_ros.evaluation.sequences`."""
 
-import os
-from argparse import ArgumentParser
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from itertools import pairwise
@@ -16,7 +14,7 @@ import cv2
 import numpy as np
 
 from depth_sr_ros.core import methods
-from depth_sr_ros.core.errors import InputError, unknown_name
+from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.fusion import fuse
 from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.holes import fill_nearest
@@ -24,6 +22,7 @@ from depth_sr_ros.core.types import Array
 from depth_sr_ros.evaluation import datasets, metrics
 from depth_sr_ros.evaluation.benchmark import timed, unit_time
 from depth_sr_ros.evaluation.cases import CASES
+from depth_sr_ros.evaluation.figures import Figure, report
 from depth_sr_ros.evaluation.rings import thin_rings
 from depth_sr_ros.frames.camera import Camera, rays
 from depth_sr_ros.frames.config import Config
@@ -45,23 +44,6 @@ _SAME_SURFACE = 0.05
 for this much in the mean with edges, and not at all in the mean on surfaces."""
 _KITTI_CROP = np.s_[23:375, 13:1229]
 """The part of camera 2's image that KITTI's completion benchmark keeps."""
-
-
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    value: float
-    unit: str
-    at_most: float | None = None
-    at_least: float | None = None
-
-    def __str__(self) -> str:
-        line = f"{self.name:<58} {self.value:>9.3f} {self.unit:<3}"
-        if self.at_most is not None:
-            return f"{line} at most {self.at_most:.4g}: {'met' if self.value <= self.at_most else 'MISSED'}"
-        if self.at_least is not None:
-            return f"{line} at least {self.at_least:.4g}: {'met' if self.value >= self.at_least else 'MISSED'}"
-        return line.rstrip()
 
 
 def bursts(data: Path) -> Iterator[Figure]:
@@ -275,24 +257,5 @@ def overhead(data: Path) -> Iterator[Figure]:
         yield Figure(name, _beyond_library(task, {"method": "fast", **values}, frame, use), "J", at_most=0.25)
 
 
-PARTS = {part.__name__: part for part in (bursts, still_scene, moving_camera, sweeps, overhead)}
-
-
-def main() -> None:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
-    parser.add_argument("--data", type=Path, default=os.environ.get("DEPTH_SR_DATA", "data"), help="the data folder")
-    args = parser.parse_args()
-    try:
-        for name in args.parts or PARTS:
-            if name not in PARTS:
-                raise unknown_name("part", name, PARTS)
-            print(f"\n{name}: {(PARTS[name].__doc__ or '').strip()}")
-            for figure in PARTS[name](args.data):
-                print(f"  {figure}", flush=True)
-    except InputError as error:
-        parser.error(str(error))
-
-
 if __name__ == "__main__":
-    main()
+    report(__doc__, bursts, still_scene, moving_camera, sweeps, overhead)

@@ -8,8 +8,7 @@ from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.grids import resize_color
 from depth_sr_ros.core.inputs import check_aspect
 from depth_sr_ros.core.types import Array
-from depth_sr_ros.evaluation.rings import ring_numbers
-from depth_sr_ros.frames.projection import project, scatter
+from depth_sr_ros.evaluation.rings import ring_images, ring_numbers
 from depth_sr_ros.recordings.folders import read_shots
 from depth_sr_ros.recordings.shots import Shot
 from depth_sr_ros.training.frames import Frame
@@ -29,10 +28,8 @@ def _scan(shot: Shot, color: Array | None) -> Frame:
         raise InputError(f"{shot.path} has no colour image or no calibration: training on scans needs both")
     points = shot.points()
     points = points[np.isfinite(points).all(axis=1)]
-    landed = project(points, shot.scan_to_camera, camera)
-    samples = scatter([landed], color.shape[:2])
-    landed[2] = ring_numbers(points)
-    return Frame(samples, color, outdoors=True, samples=samples, rings=scatter([landed], color.shape[:2]))
+    samples, rings = ring_images(points, ring_numbers(points), shot.scan_to_camera, camera)
+    return Frame(samples, color, outdoors=True, samples=samples, rings=rings)
 
 
 def _frame(shot: Shot) -> Frame:

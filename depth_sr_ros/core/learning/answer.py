@@ -33,14 +33,15 @@ def _decode(
     planes: Array,
     base: Array,
     span: Array,
-    floor: Array,
+    limits: tuple[Array, Array],
     out: tuple[Array, Array],
 ) -> None:
-    depth, confidence = out
-    rows = np.empty((4 + len(planes), base.shape[1]), np.float32)
-    change, gate, error, lowest, gains = rows[0], rows[1], rows[2], rows[3], rows[4:]
+    (floor, ceiling), (depth, confidence) = limits, out
+    rows = np.empty((5 + len(planes), base.shape[1]), np.float32)
+    change, gate, error, lowest, highest, gains = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5:]
     for y in range(start, stop):
         _interleave(floor[y], floor[y], floor[y], floor[y], lowest)
+        _interleave(ceiling[y], ceiling[y], ceiling[y], ceiling[y], highest)
         for plane in range(1, len(planes)):
             gain = answer[GAINS + plane - 1, y]
             _interleave(gain, gain, gain, gain, gains[plane])
@@ -54,7 +55,7 @@ def _decode(
                 for x in range(len(change)):
                     change[x] += weight[x] * line[x]
             for x in range(depth.shape[1]):
-                value = max(base[v, x] + np.float32(0.25) * span[v, x] * change[x], lowest[x])
+                value = min(max(base[v, x] + np.float32(0.25) * span[v, x] * change[x], lowest[x]), highest[x])
                 depth[v, x], confidence[v, x] = value, from_error(error[x] * span[v, x], value)
 
 
@@ -62,5 +63,5 @@ def decode(answer: Array, found: Features, shape: Shape) -> Estimate:
     """The estimate of size `shape` that `answer`, channels by cells, stands for. `answer` is used up."""
     np.exp(np.minimum(answer[ERROR:GAINS], 5), out=answer[ERROR:GAINS])
     out = np.empty(shape, np.float32), np.empty(shape, np.float32)
-    in_bands(_decode, answer.shape[1], answer, found.planes, found.base, found.span, found.floor, out)
+    in_bands(_decode, answer.shape[1], answer, found.planes, found.base, found.span, (found.floor, found.ceiling), out)
     return Estimate(*out)

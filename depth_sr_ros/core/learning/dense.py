@@ -127,4 +127,6 @@ def extract(scene: Scene) -> Features:
         nearest = cv2.erode(depth, features.square(2 * int(np.ceil(CELL / scene.scale / 2)) + 1))
         low = resize_nearest(nearest, (-(-scene.shape[0] // CELL), -(-scene.shape[1] // CELL)))
         low = cv2.copyMakeBorder(low, 0, len(mean) - len(low), 0, mean.shape[1] - low.shape[1], cv2.BORDER_REPLICATE)
-    return Features(planes, cells, base, pixel_span, cv2.erode(low, features.square(side)))
+    # A narrow gap is blurred shallower than it is, so only the farthest measurement of all bounds it.
+    ceiling = np.full_like(low, depth.max())
+    return Features(planes, cells, base, pixel_span, cv2.erode(low, features.square(side)), ceiling)

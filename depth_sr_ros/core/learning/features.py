@@ -34,6 +34,8 @@ class Features:
     span: Array
     floor: Array
     """Per cell: the nearest measurement around it. No output lies in front of this."""
+    ceiling: Array
+    """Per cell: nor behind this. Training does without it."""
 
 
 def padded_shape(shape: tuple[int, ...]) -> Shape:

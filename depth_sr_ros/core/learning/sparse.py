@@ -98,4 +98,5 @@ def extract(scene: Scene) -> Features:
         np.log(np.clip(image[2::CELL, 2::CELL], 1e-5, 10)) * np.float32(0.3) for image in (precision, guided_precision)
     )
     cells = features.describe(planes, color, mean, span, (float(scene.parallax), min(np.log(spacing), 4) - 1.5, *reach))
-    return Features(planes, cells, base, pixel_span, cv2.erode(low, features.square(2 * side + 3)))
+    around = features.square(2 * side + 3)
+    return Features(planes, cells, base, pixel_span, cv2.erode(low, around), cv2.dilate(high, around))
