@@ -1,4 +1,4 @@
-"""Measures the networks' confidence, and their reach to other scanners: `python -m depth_sr_ros.evaluation.networks`."""
+"""Measures learned confidence, and other scanners: `python -m depth_sr_ros.evaluation.networks`."""
 
 import json
 from collections.abc import Iterator
