@@ -15,9 +15,12 @@ _IN_FRONT = 0.1
 _FAR_IN_FRONT = 0.75
 """The further share at which it covers fully."""
 _CLOSE_BONUS = 1.2
+"""Extra cover from a neighbour almost on the same pixel."""
 _SIDEWAYS_DISCOUNT = 0.8
 _VERTICAL_DISCOUNT = 1.2
+"""How much of the cover that lies to one side is ignored. Over 1 vertically, for the ground."""
 _COVERED = 0.58
+"""The cover, in close neighbours, that hides a return."""
 
 
 @lean_kernel

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
@@ -70,9 +70,12 @@ def in_bands(function: Callable[..., T], length: int, *arguments: Any) -> list[T
     """Call `function(start, stop, *arguments)` on one band of `range(length)` per thread, and return the results."""
     bands = max(1, min(thread_count(), length))
     edges = [length * band // bands for band in range(bands + 1)]
-    pool = _pool(os.getpid())
-    others = [pool.submit(function, edges[band], edges[band + 1], *arguments) for band in range(1, bands)]
-    return [function(0, edges[1], *arguments), *(other.result() for other in others)]
+    first, *rest = (partial(function, edges[band], edges[band + 1], *arguments) for band in range(bands))
+    offered = [(_pool(os.getpid()).submit(band), band) for band in rest]
+    results = [first()]
+    # On a busy machine a thread may not have woken yet. Waiting for it would be slower than doing its band here.
+    taken_back = {future: band() for future, band in reversed(offered) if future.cancel()}
+    return results + [taken_back[future] if future in taken_back else future.result() for future, _ in offered]
 
 
 def in_turns(function: Callable[..., T], *arguments: Any) -> list[T]:

@@ -101,10 +101,10 @@ def timed(call: Callable[[], Array], repeats: int = 5) -> tuple[Array, float]:
 
 @cache
 def unit_time(shape: Shape) -> float:
-    """J in seconds: OpenCV's joint bilateral filter at `shape`."""
+    """J in seconds: OpenCV's joint bilateral filter at `shape`. The best of three, so that a hiccup flatters nobody."""
     scene = motorcycle().resized(shape)
     color, depth = scene.color.astype(np.float32), np.nan_to_num(scene.truth)
-    return median(timed(lambda: cv2.ximgproc.jointBilateralFilter(color, depth, -1, 10, 3))[1] for _ in range(3))
+    return min(timed(lambda: cv2.ximgproc.jointBilateralFilter(color, depth, -1, 10, 3))[1] for _ in range(3))
 
 
 def solve(case: Case, problem: Problem, method: str | None = None, **settings: Any) -> Array:

@@ -13,6 +13,7 @@ _COLOR = 3.0
 _CORE = 0.1
 _DOUBTFUL_GAIN = 0.1
 _CONVINCING_GAIN = 0.27
+"""Shares of the squared error that colour removes. Aligned colour removes 0.2 or more."""
 
 
 @kernel

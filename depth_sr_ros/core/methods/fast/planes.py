@@ -17,18 +17,23 @@ _SAME_SURFACE = 0.05
 _SAME_SLOPE = 4.0
 """What that step grows by, as a share of the rise that continues through the sample, as it does on the ground."""
 _STIFFNESS = 0.0026
+"""Pulls a slope that the neighbours leave open towards none."""
 _FAR_WEIGHT = 0.004
+"""The weight of a neighbour beyond the reach, which counts only where there is no closer one."""
 _FARTHEST_STRIP = 4
 _BLIND_RADIUS = 1.9
 _GUIDED_RADIUS = 2.2
+"""Of a sample's footprint, in spacings. Colour needs more candidates to choose from."""
 _CORE = 0.001
 """The squared distance, in spacings, inside which a sample's weight stops growing."""
 _COLOR = 0.34
+"""The difference, in 8-bit levels, that halves a weight. So small that only the ratios of differences matter."""
 _ERROR_PER_SPACING = 0.003
 """The expected error, as a share of the depth, one spacing from a sample."""
 _UNREACHED_CONFIDENCE = 0.2
 _NARROWEST = 0.75
 _STRIP = 32
+"""Rows blended at a time, so that the sums stay in the cache."""
 
 
 class _Footprint(NamedTuple):

@@ -17,9 +17,12 @@ from depth_sr_ros.core.types import Array
 _DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1)])
 _END_COLOR = 4.0
 _PATH_COLOR = 6.0
+"""The differences in colour, at a ray's end and on its way, at which it counts a quarter."""
 _AGREEING_STEP = 0.012
+"""The difference between opposite ends, as a share of their sum, at which they half agree."""
 _DISAGREEING_WEIGHT = 0.02
 _UNPAIRED_WEIGHT = 0.007
+"""Keeps a ray in play whose opposite meets nothing."""
 _JOINING = 1.5
 _SLACK = 8.0
 """How far the result may leave plain interpolation, in standard deviations among the directions' interpolations."""

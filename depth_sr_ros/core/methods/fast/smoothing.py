@@ -9,7 +9,7 @@ from depth_sr_ros.core.methods.fast.guide import Guide, contrast
 from depth_sr_ros.core.parallel import in_bands, lean_kernel, use_threads
 from depth_sr_ros.core.types import Array
 
-_WORTH_THREADS = 60_000
+_WORTH_THREADS = 200_000
 """Fewer pixels are done before another thread wakes."""
 
 

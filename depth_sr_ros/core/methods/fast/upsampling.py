@@ -19,6 +19,7 @@ from depth_sr_ros.core.types import Array, Estimate, Scene, Shape
 _DENOISING = (Pass(1, 2.5, 10.0, 0.24), Pass(2, 1.5, np.inf, 1.2))
 _SHARPENING = (Pass(3, 0.39, 9.3, 0.091), Pass(1, 0.34, 30.0, 0.064))
 _NOISE_TOLERANCE = 3.0
+"""Noise sigmas that the sharpening passes tolerate beside the bend."""
 _FEEDBACK = 1.7
 """The share of the input's residual that goes back in. Over 1, because enlarging the residual weakens it."""
 _NOISE_BEND = 3.5
@@ -26,6 +27,8 @@ _NOISE_BEND = 3.5
 _SHARPNESS = (0.3, 0.5, 0.63, 1.0)
 _BLUR = (0.0, 1 / 3, 1 / 3, 0.0)
 """The share of each neighbour that the sensor is taken to mix in, by `_bend`'s ratio. Slopes alone have the least."""
+_SLIGHT_SCALE = 1.8
+"""Below this, an edge is blurred over too few pixels for the wide pass."""
 _WIDEST_FIRST_STEP = 3
 
 
@@ -109,7 +112,7 @@ def upsample(scene: Scene, settings: Settings) -> Estimate:
     large = depth
     for shape, guide in zip(shapes[::-1], guides[::-1], strict=True):
         large, tolerance = _resize(large, shape), _resize(small_tolerance, shape)
-        for how in _SHARPENING:
+        for how in _SHARPENING if scene.scale >= _SLIGHT_SCALE else _SHARPENING[1:]:
             shrunk = _resize(large, depth.shape, cv2.INTER_AREA)
             seen = cv2.sepFilter2D(shrunk, -1, lens, lens, borderType=cv2.BORDER_REPLICATE) if blur else shrunk
             large += _resize(_feedback(depth, seen, bend, sigma), shape)
