@@ -27,6 +27,9 @@ def error_against_time(rows: Sequence[Row], path: Path) -> None:
             )
         axes.set_ylabel("PSNR (dB)" if metric == "psnr" else metric.upper())
         axes.margins(0.2)
+        axes.set_xlim(min(row.time for row in rows) / 2, max(row.time for row in rows) * 3)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.tick_params(which="minor", labelbottom=False)
         axes.grid(alpha=0.3)
         if metric == "psnr":
             axes.invert_yaxis()
