@@ -54,7 +54,7 @@ def _plane(name: str, image: Any) -> Array:
     check_size(name, array.shape)
     if np.ma.isMaskedArray(image):
         array = np.where(np.ma.getmaskarray(image).reshape(array.shape), np.nan, array)
-    return np.require(array, np.float32, "CAW")
+    return np.require(array, np.float32, ["C", "A", "W"])
 
 
 @kernel
@@ -98,7 +98,7 @@ def read_color(color: Any, depth_shape: tuple[int, ...]) -> Array | None:
         )
     check_size("color", array.shape)
     check_aspect(depth_shape, array.shape)
-    array = np.require(array, requirements="CAW")
+    array = np.require(array, requirements=["C", "A", "W"])
     if array.shape[2:] == (3,):
         return array
     return cv2.cvtColor(array, cv2.COLOR_RGBA2RGB if array.shape[2:] == (4,) else cv2.COLOR_GRAY2RGB)

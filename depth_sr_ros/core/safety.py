@@ -30,11 +30,11 @@ def _limit(depth: Array, confidence: Array, floor: float, ceiling: float) -> Non
 
 def accept(estimate: Estimate, readings: Readings, ceiling: float = ESTIMATED) -> Enhanced:
     """A method's answer made positive or NaN, with confidence scaled into (0, `ceiling`] and 0 on holes."""
-    depth = np.require(estimate.depth, np.float32, "CAW")
+    depth = np.require(estimate.depth, np.float32, ["C", "A", "W"])
     if depth is readings.finite:
         depth = depth.copy()
     judged = confidences.from_edges(depth) if estimate.confidence is None else estimate.confidence
-    confidence = np.require(judged, np.float32, "CAW")
+    confidence = np.require(judged, np.float32, ["C", "A", "W"])
     _limit(depth.ravel(), confidence.ravel(), np.float32(readings.nearest / 2), np.float32(ceiling))
     return Enhanced(depth, confidence)
 
