@@ -16,7 +16,6 @@ from depth_sr_ros.frames import preview
 
 PICTURED = ("blur_x8", "sampled_1", "denoise_5", "scribbles")
 _DETAIL = np.s_[60:260, 280:520]
-_COLUMNS = 4
 
 
 def sheet(name: str) -> Array:
@@ -34,9 +33,10 @@ def sheet(name: str) -> Array:
     limits = preview.depth_range(1 / problem.truth[_DETAIL])
     tiles = [preview.label(problem.color[_DETAIL].copy(), "colour")]
     tiles += [preview.label(preview.colorize(1 / depth[_DETAIL], limits), title) for title, depth in depths.items()]
-    tiles += [np.full_like(tiles[0], 255)] * (-len(tiles) % _COLUMNS)
+    columns = min((4, 3), key=lambda count: -len(tiles) % count)
+    tiles += [np.full_like(tiles[0], 255)] * (-len(tiles) % columns)
     framed = [np.pad(tile, ((1, 1), (1, 1), (0, 0)), constant_values=255) for tile in tiles]
-    return np.vstack([np.hstack(framed[first : first + _COLUMNS]) for first in range(0, len(framed), _COLUMNS)])
+    return np.vstack([np.hstack(framed[first : first + columns]) for first in range(0, len(framed), columns)])
 
 
 if __name__ == "__main__":

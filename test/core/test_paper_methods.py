@@ -119,10 +119,10 @@ def test_gmm_follows_equations_6_16_to_6_18():
         best = np.argmax(
             [np.log(w) + multivariate_normal.logpdf(scaled, cov=s) for w, s in zip(weights, covariances, strict=True)]
         )
-        large = (patch.mean() + centred @ regressions[best]) * mixture.window
+        large = (patch.mean() + centred @ regressions[best]) * gmm.window(6)
         expected[2 * y + 2 : 2 * y + 8, 2 * x + 2 : 2 * x + 8] += large.reshape(6, 6)
     np.testing.assert_allclose(gmm.enlarge(depth, mixture, floor)[6:8, 6:8], expected[6:8, 6:8], atol=1e-4)
-    np.testing.assert_allclose(mixture.window.reshape(3, 2, 3, 2).sum(axis=(0, 2)), 1, rtol=1e-5)
+    np.testing.assert_allclose(gmm.window(6).reshape(3, 2, 3, 2).sum(axis=(0, 2)), 1, rtol=1e-5)
 
 
 def test_the_descent_is_that_of_mandals_equation_2():

@@ -14,9 +14,9 @@ import numpy as np
 from depth_sr_ros.core.methods import bicubic
 from depth_sr_ros.core.methods.needs import doublings
 from depth_sr_ros.core.methods.patches import (
+    add_eight,
     add_patch,
     centred_patches,
-    combine,
     greatest,
     multiply,
     overlap,
@@ -87,7 +87,8 @@ def _shrink_rows(
         for x in range(count):
             k, threshold = choice[x], variance / np.sqrt(energies[x])
             codes[:], recoded[:] = 0, means[x]
-            combine(across, x, columns, k, codes, 0)
+            for block in range(len(patches) // 8):
+                add_eight(across, x, 8 * block, columns, k, codes, 0)
             for atom in range(SIDE**2):
                 kept = abs(codes[0, atom]) - threshold * rarities[k, atom]
                 if kept > 0:

@@ -14,7 +14,15 @@ import cv2
 import numpy as np
 
 from depth_sr_ros.core.methods.needs import doublings
-from depth_sr_ros.core.methods.patches import add_patch, centred_patches, greatest, multiply, overlap, read_arrays
+from depth_sr_ros.core.methods.patches import (
+    add_eight,
+    add_patch,
+    centred_patches,
+    greatest,
+    multiply,
+    overlap,
+    read_arrays,
+)
 from depth_sr_ros.core.methods.sensor import Observation, SensorSettings
 from depth_sr_ros.core.parallel import kernel
 from depth_sr_ros.core.settings import setting
@@ -50,23 +58,29 @@ def log_likelihoods(weights: Array, covariances: Array) -> Array:
     return np.column_stack([quadratic, np.log(weights) - np.linalg.slogdet(covariances)[1] / 2]).astype(np.float32)
 
 
+def window(size: int) -> Array:
+    """Gaussian weights over a large patch, which add up to one where such patches overlap."""
+    bell = cv2.getGaussianKernel(size, size / 3.5, cv2.CV_32F).reshape(COVERED, -1)
+    return np.outer(*[bell / bell.sum(axis=0)] * 2).ravel()
+
+
 @dataclass(frozen=True)
 class Mixture:
     scale: int
     likelihoods: Array
     regressions: Array
-    """For each component, the transpose of S_HL S_L^-1, times the window."""
-    window: Array
-    """The Gaussian weights, which add up to one wherever the large patches overlap."""
+    """Per component: the transpose of S_HL S_L^-1, and a row of ones for the patch's mean, times the window."""
 
     @classmethod
     def of(cls, weights: Array, covariances: Array, regressions: Array) -> "Mixture":
+        """Arrays are padded with zeros, to suit `add_eight` and whole vector registers."""
         size = round(np.sqrt(regressions.shape[2]))
-        bell = cv2.getGaussianKernel(size, size / 3.5, cv2.CV_32F).reshape(COVERED, -1)
-        window = np.outer(*[bell / bell.sum(axis=0)] * 2).ravel()
+        affine = np.pad(regressions, ((0, 0), (0, 1), (0, 0)), constant_values=1) * window(size)
         likelihoods = log_likelihoods(weights, covariances)
         return cls(
-            size // COVERED, np.pad(likelihoods, ((0, 0), (0, -likelihoods.shape[1] % 8))), regressions * window, window
+            size // COVERED,
+            np.pad(likelihoods, ((0, 0), (0, -likelihoods.shape[1] % 8))),
+            np.pad(affine, ((0, 0), (0, -affine.shape[1] % 8), (0, -affine.shape[2] % 64))),
         )
 
 
@@ -92,36 +106,27 @@ def _products(patches: Array, energies: Array, floor: float, products: Array) ->
 
 @kernel
 def _estimate(
-    start: int,
-    stop: int,
-    padded: Array,
-    floor: float,
-    scale: int,
-    likelihoods: Array,
-    regressions: Array,
-    window: Array,
+    start: int, stop: int, padded: Array, floor: float, scale: int, likelihoods: Array, regressions: Array
 ) -> Array:
     count, size = padded.shape[1] - SIDE + 1, COVERED * scale
     canvas = np.zeros(((stop - start - 1) * scale + size, (count - 1) * scale + size), np.float32)
-    patches, products = np.empty((SIDE**2, count), np.float32), np.zeros((likelihoods.shape[1], count), np.float32)
-    means, energies, scores = (
-        np.empty(count, np.float32),
-        np.empty(count, np.float32),
+    patches = np.zeros((regressions.shape[1], count), np.float32)
+    products, scores = (
+        np.zeros((likelihoods.shape[1], count), np.float32),
         np.empty((len(likelihoods), count), np.float32),
     )
-    choice, large = np.empty(count, np.int32), np.empty(size * size, np.float32)
+    energies, choice = np.empty(count, np.float32), np.empty(count, np.int32)
+    larges = np.empty((1, regressions.shape[2]), np.float32)
+    across, large = patches.T, larges[0]
     for y in range(start, stop):
-        centred_patches(padded, y, SIDE, 1, patches, means, energies)
-        _products(patches, energies, floor, products)
+        centred_patches(padded, y, SIDE, 1, patches, patches[SIDE**2], energies)
+        _products(patches[: SIDE**2], energies, floor, products)
         multiply(likelihoods, products, scores)
         greatest(scores, choice)
         for x in range(count):
-            component = np.uint32(choice[x])
-            for j in range(large.size):
-                value = means[x] * window[j]
-                for i in range(SIDE**2):
-                    value += regressions[component, i, j] * patches[i, x]
-                large[j] = value
+            large[:] = 0
+            for block in range(len(patches) // 8):
+                add_eight(across, x, 8 * block, regressions, choice[x], larges, 0)
             add_patch(canvas, (y - start) * scale, x * scale, size, large)
     return canvas
 
@@ -130,7 +135,7 @@ def enlarge(depth: Array, mixture: Mixture, floor: float) -> Array:
     """Algorithm 8."""
     scale, margin = mixture.scale, SIDE - 1
     padded = np.pad(depth, margin, mode="edge")
-    arrays = mixture.likelihoods, mixture.regressions, mixture.window
+    arrays = mixture.likelihoods, mixture.regressions
     canvas = overlap(_estimate, len(depth) + margin, scale, padded, np.float32(floor), scale, *arrays)
     first = margin * scale - (SIDE - COVERED) * scale // 2
     return canvas[first : first + len(depth) * scale, first : first + depth.shape[1] * scale]

@@ -29,35 +29,25 @@ def read_arrays(method: str, folder: str, name: str, keys: tuple[str, ...]) -> t
 
 
 @inline
-def combine(factors: Array, i: int, matrices: Array, k: int, sums: Array, row: int) -> None:
-    """Add `factors[i] @ matrices[k]` to `sums[row]`. Eight terms at a time, which the inner length must allow."""
-    for block in range(factors.shape[1] // 8):
-        j = block * 8
-        a, b, c, d = factors[i, j], factors[i, j + 1], factors[i, j + 2], factors[i, j + 3]
-        e, f, g, h = factors[i, j + 4], factors[i, j + 5], factors[i, j + 6], factors[i, j + 7]
-        for x in range(sums.shape[1]):
-            first = (
-                a * matrices[k, j, x]
-                + b * matrices[k, j + 1, x]
-                + c * matrices[k, j + 2, x]
-                + d * matrices[k, j + 3, x]
-            )
-            second = (
-                e * matrices[k, j + 4, x]
-                + f * matrices[k, j + 5, x]
-                + g * matrices[k, j + 6, x]
-                + h * matrices[k, j + 7, x]
-            )
-            sums[row, x] += first + second
+def add_eight(factors: Array, i: int, j: int, matrices: Array, k: int, sums: Array, row: int) -> None:
+    """Add `factors[i, j : j + 8] @ matrices[k, j : j + 8]` to `sums[row]`."""
+    a, b, c, d = factors[i, j], factors[i, j + 1], factors[i, j + 2], factors[i, j + 3]
+    e, f, g, h = factors[i, j + 4], factors[i, j + 5], factors[i, j + 6], factors[i, j + 7]
+    m = matrices
+    for x in range(sums.shape[1]):
+        first = a * m[k, j, x] + b * m[k, j + 1, x] + c * m[k, j + 2, x] + d * m[k, j + 3, x]
+        second = e * m[k, j + 4, x] + f * m[k, j + 5, x] + g * m[k, j + 6, x] + h * m[k, j + 7, x]
+        sums[row, x] += first + second
 
 
 @kernel
 def multiply(left: Array, right: Array, product: Array) -> None:
-    """`left @ right`. BLAS would start threads of its own."""
+    """`left @ right`, whose inner length is a multiple of eight. BLAS would start threads of its own."""
     product[:] = 0
     stacked = right.reshape((1, *right.shape))
-    for i in range(len(left)):
-        combine(left, i, stacked, 0, product, i)
+    for block in range(len(right) // 8):
+        for i in range(len(left)):
+            add_eight(left, i, 8 * block, stacked, 0, product, i)
 
 
 @kernel
