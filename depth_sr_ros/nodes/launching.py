@@ -24,7 +24,7 @@ def describe(name: str) -> LaunchDescription:
                 namespace=arguments["namespace"],
                 parameters=[*node.files, node.values],
                 remappings=list(node.remappings.items()),
-                ros_arguments=["--log-level", arguments["log_level"]],
+                ros_arguments=["--log-level", arguments["log_level"], *node.ros_arguments],
                 additional_env=dds_environment(context.environment, config),
                 output="screen",
             )

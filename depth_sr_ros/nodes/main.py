@@ -12,7 +12,7 @@ from typing import Any
 from depth_sr_ros.core.errors import InputError
 
 _PLAYERS = {"bag": "BagNode", "scene": "SceneNode"}
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def main(name: str) -> int:
@@ -54,6 +54,8 @@ def _prepare_process() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+        # One heap for all threads, so that each does not keep such a reserve of its own.
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _create(name: str) -> Any:

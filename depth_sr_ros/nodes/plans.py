@@ -1,5 +1,6 @@
 """What each launch file takes and starts, worked out without ROS."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,7 @@ from depth_sr_ros.recordings.text import read_text
 Arguments = Mapping[str, str]
 
 _STAGES = ("denoise", "inpaint", "upsample")
+_MOST_THREADS = 4
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
@@ -28,6 +30,8 @@ class Start:
     values: dict[str, Any] = field(default_factory=dict)
     """Parameters that win over the files."""
     remappings: dict[str, str] = field(default_factory=dict)
+    ros_arguments: list[str] = field(default_factory=list)
+    """These go first, so the files win over a parameter given here."""
 
 
 def _typed(arguments: Arguments, name: str, like: Any) -> Any:
@@ -72,6 +76,12 @@ def _task_node(task: str, arguments: Arguments, config: Path, topics: Arguments 
     return Start(task, [preset, *own], values, {INPUTS[key].name: topic for key, topic in topics.items()})
 
 
+def share_cores(cores: int, stages: int) -> list[int]:
+    """Threads for each stage. They run at the same time, and a thread without a core holds up its whole stage."""
+    earlier = [max(cores // stages, 1)] * (stages - 1)
+    return [min(threads, _MOST_THREADS) for threads in (*earlier, max(cores - sum(earlier), 1))]
+
+
 def _camera(arguments: Arguments, config: Path) -> list[Start]:
     stages = [task for task in _STAGES if _typed(arguments, task, True)]
     if not stages:
@@ -85,6 +95,9 @@ def _camera(arguments: Arguments, config: Path) -> list[Start]:
         outputs = {"depth": "depth", "depth_info": "camera_info", "confidence": "confidence"}
         topics = {key: f"{previous.name}/{name}" for key, name in outputs.items()}
         starts.append(_task_node(task, arguments, config, topics, use_confidence=True, depth_transport="raw"))
+    if len(starts) > 1:
+        for start, threads in zip(starts, share_cores(len(os.sched_getaffinity(0)), len(starts)), strict=True):
+            start.ros_arguments.extend(("-p", f"threads:={threads}"))
     return starts
 
 

@@ -12,7 +12,7 @@ from wall import CAMERA, COLOR, DEPTH, SCAN
 from depth_sr_ros.cli.main import main
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.frames.config import Config
-from depth_sr_ros.nodes.plans import PLANS, dds_environment, starts
+from depth_sr_ros.nodes.plans import PLANS, dds_environment, share_cores, starts
 from depth_sr_ros.nodes.topics import OUTPUTS
 from depth_sr_ros.recordings import ros_messages
 from depth_sr_ros.recordings.bag_reader import BagReader
@@ -42,6 +42,11 @@ def test_a_stage_that_is_off_is_bridged():
     )
     assert last.remappings["depth/confidence"] == "denoise/confidence"
     assert (first.values["use_confidence"], last.values["use_confidence"]) == (False, True)
+
+
+@pytest.mark.parametrize(("cores", "threads"), [(1, [1, 1, 1]), (4, [1, 1, 2]), (8, [2, 2, 4]), (64, [4, 4, 4])])
+def test_stages_share_the_cores(cores, threads):
+    assert share_cores(cores, 3) == threads
 
 
 @pytest.mark.parametrize(
@@ -89,8 +94,9 @@ def test_ros2_launch_lists_every_argument(name):
 def test_a_guess_stays_a_guess_down_the_camera_chain(robot):
     depths, confidences = robot.listen("upsample/depth"), robot.listen("upsample/confidence")
     tuning = robot.folder / "my tuning.yaml"
-    tuning.write_text("/**: {ros__parameters: {depth_unit: 0.0002, output_encoding: 16UC1}}")
+    tuning.write_text("/**: {ros__parameters: {depth_unit: 0.0002, output_encoding: 16UC1, threads: 5}}")
     robot.launch("camera", depth="tof/counts", params_file=tuning)
+    assert robot.get("inpaint", "threads") == 5
     counts = (DEPTH * 5000).astype(np.uint16)
     counts[10:13, 14:17] = 0
 
@@ -108,6 +114,7 @@ def test_the_demo_needs_no_input(robot):
     depths, clouds = robot.listen("upsample/depth"), robot.listen("upsample/points")
     robot.launch("demo")
     robot.until(lambda: depths and clouds)
+    assert robot.get("denoise", "threads") > 0
     assert pixels(depths[0]).shape == (496, 736)
     assert np.isfinite(pixels(depths[0])).mean() > 0.98
 

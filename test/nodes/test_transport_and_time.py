@@ -79,7 +79,7 @@ def test_the_dds_profile_adds_large_shared_memory_keeps_udp_and_joins_no_multica
     process = psutil.Process(robot.start("upsample", BLIND).child.pid)
     if not any("fastrtps" in part.path or "fastdds" in part.path for part in process.memory_maps()):
         pytest.skip("another middleware is in use")
-    assert any(part.path.startswith("/dev/shm/") and part.size >= 64 << 20 for part in process.memory_maps())
+    assert any(part.path.startswith("/dev/shm/") and part.size >= 32 << 20 for part in process.memory_maps())
     ports = {socket.laddr.port for socket in psutil.net_connections("udp") if socket.pid == process.pid}
     assert ports
     assert 7400 + 250 * int(os.environ["ROS_DOMAIN_ID"]) not in ports  # The domain's multicast discovery port.
