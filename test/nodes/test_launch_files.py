@@ -110,6 +110,21 @@ def test_a_guess_stays_a_guess_down_the_camera_chain(robot):
     assert 0 < confidence[21:25, 29:33].max() < 128 < confidence[:10].min()
 
 
+def test_lidar_takes_sparse_depth_when_given_its_topic(robot):
+    stats = robot.listen("complete/stats")
+    robot.launch("lidar", depth="sparse", method="fast")
+    sparse = np.zeros(COLOR.shape[:2], np.float32)
+    sparse[::4, ::4] = 2.0
+
+    def send(stamp):
+        robot.send("sparse", image(sparse, stamp))
+        robot.shoot(stamp, color=COLOR)
+
+    first = robot.stream(send, lambda: stats)[0]
+    assert (first.method, first.input_coverage) == ("fast", 1 / 16)
+    assert first.output_coverage > 0.8
+
+
 def test_the_demo_needs_no_input(robot):
     depths, clouds = robot.listen("upsample/depth"), robot.listen("upsample/points")
     robot.launch("demo")
