@@ -99,7 +99,7 @@ def read_input(path: Path, args: argparse.Namespace, config: Config, among_other
     if "depth_unit" in given_settings(args) and _holds_floats(recordings[0].shots[0].path):
         raise InputError(f"{path} holds floats, which are read as metres: scale them first, and leave out --depth-unit")
     unit = cast(float | None, config.given.get("depth_unit"))
-    matrix = {"intrinsics": read_intrinsics(args.intrinsics)} if args.intrinsics else {}
+    matrix: dict[str, Any] = {"intrinsics": read_intrinsics(args.intrinsics)} if args.intrinsics else {}
     return [
         replace(recording, shots=[replace(shot, unit=shot.unit or unit, **matrix) for shot in recording.shots])
         for recording in recordings

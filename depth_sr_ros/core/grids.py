@@ -24,7 +24,9 @@ def resize_color(color: Array, shape: Shape) -> Array:
     """`color` at `shape`. Returns `color` itself if it has that size."""
     if color.shape[:2] == shape:
         return color
-    return cv2.resize(color, shape[::-1], interpolation=cv2.INTER_AREA if shape[1] < color.shape[1] else cv2.INTER_LINEAR)
+    return cv2.resize(
+        color, shape[::-1], interpolation=cv2.INTER_AREA if shape[1] < color.shape[1] else cv2.INTER_LINEAR
+    )
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import Any
 
 from rosbags import rosbag1, rosbag2
 from rosbags.convert.converter import LATCH, is_same_wireformat
-from rosbags.interfaces import Connection, Qos
+from rosbags.interfaces import Connection, ConnectionExtRosbag1, Qos
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from depth_sr_ros.core.errors import InputError
@@ -74,7 +74,7 @@ def _ros1_type(kind: str, definition: str) -> tuple[str, str, str, Callable[[Raw
 
 def _channel(connection: Connection) -> Channel:
     topic, kind, definition, ext = connection.topic, connection.msgtype, connection.msgdef.data, connection.ext
-    if hasattr(ext, "latching"):
+    if isinstance(ext, ConnectionExtRosbag1):
         kind, definition, digest, to_cdr = _ros1_type(kind, definition)
         qos = LATCH if ext.latching or topic == "/tf_static" else ()
         return Channel("/" + topic.lstrip("/"), kind, connection.msgcount, definition, digest, qos, to_cdr)

@@ -26,7 +26,7 @@ class Corpus:
     def draw(self, rng: Random) -> Frame:
         shares = np.array([share * bool(frames) for frames, share in self.groups])
         frames = self.groups[rng.choice(len(shares), p=shares / shares.sum())][0]
-        return frames[rng.integers(len(frames))]
+        return frames[int(rng.integers(len(frames)))]
 
 
 def _trimmed(frame: Frame, border: int) -> Frame:

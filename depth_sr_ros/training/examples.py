@@ -13,6 +13,7 @@ from depth_sr_ros.training import cameras, lidar
 from depth_sr_ros.training.frames import Frame, Random, cut, log_uniform
 
 SIZE = 256
+_CLEAN_SHARES: dict[object, float] = {cameras.by_resizing: 0.9, cameras.by_points: 0.35}
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def dense(rng: Random, frame: Frame) -> Example:
     if sample is cameras.by_resizing and rng.random() < 0.8:  # what software shrinks was often resampled before
         truth = cv2.GaussianBlur(truth, (7, 7), rng.uniform(0.4, 1.2))
     stored = _stored(rng, truth)
-    clean_share = 0.05 if scale == 1 else {cameras.by_resizing: 0.9, cameras.by_points: 0.35}.get(sample, 0.55)
+    clean_share = 0.05 if scale == 1 else _CLEAN_SHARES.get(sample, 0.55)
     depth = cameras.add_noise(rng, sample(rng, stored, (side, side)), clean_share)
     if sample is not cameras.by_points:  # steps that were averaged are the scene's; sharp ones are the sensor's
         truth = stored

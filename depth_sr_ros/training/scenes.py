@@ -132,7 +132,7 @@ class _Canvas:
         """The near part of a real frame, which brings real outlines with their real colour."""
         rng = self.rng
         size = int(rng.integers(100, 300))
-        piece = cut(self.real[rng.integers(len(self.real))], rng, size, rng.uniform(1, 2))
+        piece = cut(self.real[int(rng.integers(len(self.real)))], rng, size, rng.uniform(1, 2))
         known = np.nan_to_num(piece.depth, nan=1e3)
         limit = float(np.quantile(known[::4, ::4], rng.uniform(0.2, 0.6)))
         covered = cv2.blur((known < limit).astype(np.float32), (2, 2)) * 0.1 + 0.9 * (known < limit)

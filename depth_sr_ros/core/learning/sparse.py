@@ -17,6 +17,8 @@ from depth_sr_ros.core.types import Array, Scene
 
 PLANES = 7
 _HIDDEN_RATIO = 1.15
+_PLANAR_BEND, _PLANAR_CHANGE = 0.03, 0.02
+"""As shares of the span and of the depth."""
 
 
 @kernel
@@ -74,6 +76,14 @@ def _interpolations(samples: Array, color: Array | None, spacing: float, paralla
     return [result for band in in_bands(lambda start, stop: [job() for job in jobs[start:stop]], 2) for result in band]
 
 
+def _planar_cells(plain: Array, guided: Array, span: Array) -> Array:
+    """Where the plain interpolation does not bend and colour changes little: a wall, whose print must not show."""
+    bend = np.abs(plain - cv2.blur(plain, (3, 3))) > np.float32(_PLANAR_BEND) * span
+    bend[[0, -1]] = bend[:, [0, -1]] = False  # a blur is lopsided at the border
+    uneven = bend | (np.abs(guided - plain) > np.float32(_PLANAR_CHANGE) * plain)
+    return cv2.dilate(uneven.view(np.uint8), features.square(5)) == 0
+
+
 def extract(scene: Scene) -> Features:
     samples = features.pad(place_samples(scene.depth, scene.shape), np.nan)
     color = None if scene.color is None else features.pad(scene.color)
@@ -82,7 +92,7 @@ def extract(scene: Scene) -> Features:
     base, other = (plain, guided) if scene.parallax else (guided, plain)
 
     mean, low, high = features.pool(base)
-    _, other_low, other_high = features.pool(other)
+    other_mean, other_low, other_high = features.pool(other)
     low, high = np.minimum(low, other_low), np.maximum(high, other_high)
     side = 3 if spacing < 6 else 5
     span = features.local_span(mean, low, high, side)
@@ -99,4 +109,5 @@ def extract(scene: Scene) -> Features:
     )
     cells = features.describe(planes, color, mean, span, (float(scene.parallax), min(np.log(spacing), 4) - 1.5, *reach))
     around = features.square(2 * side + 3)
-    return Features(planes, cells, base, pixel_span, cv2.erode(low, around), cv2.dilate(high, around))
+    planar = None if scene.parallax else (plain, _planar_cells(other_mean, mean, span))
+    return Features(planes, cells, base, pixel_span, cv2.erode(low, around), cv2.dilate(high, around), planar)
