@@ -154,7 +154,7 @@ def test_points_of_a_plane_lie_on_it_in_their_colour(camera):
     assert (points["rgb"].view(np.uint32) == 0x010203).all()
 
 
-@pytest.mark.parametrize("method", ["bicubic", "fast"])
+@pytest.mark.parametrize("method", ["bicubic", "fast", "learned"])
 @pytest.mark.parametrize("far", [1.2, 4.0])
 def test_points_of_a_step_leave_the_gap_empty(method, far):
     depth = np.where(np.add.outer(0.3 * np.arange(60), np.arange(80)) < 50, 1.0, far)
