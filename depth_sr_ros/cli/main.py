@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import os
 import signal
 import sys
 import warnings
@@ -62,11 +63,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # OpenCV and Pillow would report a bad file a second time, in their own words.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     warnings.filterwarnings("ignore", module="PIL")
+    # BLAS threads spin between small products. On a busy machine that made SciPy's triangulation take minutes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # SIGTERM then unwinds as Ctrl-C does, which removes unfinished outputs.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         args = _parse(list(sys.argv[1:] if arguments is None else arguments) or ["--help"])
         return int(args.run(args))
+    except BrokenPipeError:  # The reader, such as `head`, has what it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (InputError, OSError) as error:
         report(error)
         return 1
