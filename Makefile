@@ -84,7 +84,7 @@ clean: ## Remove the environments and everything built
 	scripts/apt-install.sh cmake g++ python3-{dev,venv,numpy,opencv,pil,pywt,scipy,skimage,tqdm,yaml} 'python3-numba?'
 	/usr/bin/python3 -m venv --system-site-packages .venv-distro
 	$(DISTRO) scripts/robot-pip.sh --quiet 'dask[distributed]' hypothesis psutil pytest lark wheel \
-		colcon-{bash,cmake,core,output,recursive-crawl,ros,test-result}
+		colcon-{bash,cmake,core,output,package-selection,recursive-crawl,ros,test-result}
 	touch $@
 
 .ros/underlay.bash: scripts/ros-env.sh scripts/ros-wheels.txt | .venv-distro/.tools
