@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from html import escape
 from pathlib import Path
 
 from depth_sr_ros.core import methods
@@ -25,7 +26,8 @@ def _code(value: object) -> str:
 
 
 def _cells(spec: Spec) -> tuple[str, str, str]:
-    return _code(spec.default), "{:g} to {:g}".format(*spec.bounds) if spec.bounds else "", spec.description
+    limits = "{:g} to {:g}".format(*spec.bounds) if spec.bounds else ""
+    return _code(spec.default), limits, escape(spec.description, quote=False)
 
 
 def _merged(owners: Mapping[str, Mapping[str, Sequence[str]]]) -> list[tuple[str, ...]]:
