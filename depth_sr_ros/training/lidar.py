@@ -58,7 +58,7 @@ def scan(rng: Random, frame: Frame) -> Array:
     size = len(frame.depth)
     surfaces = [frame.depth] if frame.behind is None else [frame.depth, frame.behind]
     layers = 1 / np.stack(surfaces)
-    nearest = float(np.nanmax(layers[0], initial=1e-3))
+    nearest = max(float(np.nan_to_num(layers[0]).max()), 1e-3)
     beams = _rings(rng, size) if rng.random() < 0.88 else _scattered(rng, size)
     shift = min(log_uniform(rng, 30, 350) * nearest, 50.0) if frame.outdoors else log_uniform(rng, 2, 25)
     angle = rng.normal(np.pi, 0.9) if rng.random() < 0.7 else rng.uniform(0, 2 * np.pi)  # most sit above the camera
