@@ -235,7 +235,9 @@ def test_memory_is_flat_on_a_bag_ten_times_as_long(depth_sr, tmp_path):
         depth_sr(f"upsample in{run} -o out{run} --method bicubic")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < 1.3 * peaks[1]
+    # The queues between threads fill by chance, so allow a small share of what holding the frames would take.
+    written = sum(path.stat().st_size for path in (tmp_path / "out2").iterdir())
+    assert peaks[2] - peaks[1] < 0.1 * written
 
 
 def test_a_gap_in_either_of_tums_streams_loses_no_frame_of_the_other(depth_sr, tmp_path):
