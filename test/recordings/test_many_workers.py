@@ -25,11 +25,12 @@ class Fatal:
 
 
 def test_processes_give_the_same_files_and_report_a_bad_input(depth_sr, tmp_path):
-    recorded.paired_folder(tmp_path / "files", frames=20)
-    recorded.bag(tmp_path / "bag", recorded.camera_entries())
+    recorded.paired_folder(tmp_path / "files", frames=20, scale=2)
+    recorded.bag(tmp_path / "bag", recorded.camera_entries(scale=2))
     (tmp_path / "files/depth/18.png").write_bytes(b"")
+    # Not a compiled method: a kernel that was just compiled and one from the cache can differ in the last bit.
     for jobs in (1, 2):
-        assert "18.png" in depth_sr(f"denoise files bag -o out{jobs} --method fast --jobs {jobs}", status=1).err
+        assert "18.png" in depth_sr(f"upsample files bag -o out{jobs} --method bicubic --jobs {jobs}", status=1).err
     assert len(recorded.snapshot(tmp_path / "out1")) == 21
     assert recorded.snapshot(tmp_path / "out2") == recorded.snapshot(tmp_path / "out1")
 
