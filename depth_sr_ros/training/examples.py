@@ -7,7 +7,7 @@ import numpy as np
 
 from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.holes import fill_nearest
-from depth_sr_ros.core.learning.sparse import visible_inverse
+from depth_sr_ros.core.occlusion import remove_hidden
 from depth_sr_ros.core.types import Array, Scene
 from depth_sr_ros.training import cameras, lidar
 from depth_sr_ros.training.frames import Frame, Random, cut, log_uniform
@@ -96,7 +96,7 @@ def _recorded(rng: Random, frame: Frame) -> Example:
     assert view.samples is not None
     samples, truth = view.samples, view.depth
     if view.rings is not None and np.isfinite(samples).any():
-        seen = ~np.isnan(visible_inverse(samples, np.isfinite(samples).mean() ** -0.5))
+        seen = ~np.isnan(remove_hidden(samples, int(np.isfinite(samples).sum())))
         every = rng.choice([2, 4, 8], p=(0.5, 0.4, 0.1))
         kept = view.rings % every == rng.integers(every)
         samples, truth = np.where(kept, samples, np.nan), np.where(seen & ~kept, samples, np.float32(np.nan))

@@ -63,7 +63,7 @@ class _Graph:
 
 def save(network: Network, name: str, path: Path) -> None:
     graph = _Graph(network)
-    output = wire(graph, graph.stem(), network.planes)
+    output = wire(graph, graph.stem(), network.planes, network.outward)
     planes, cells, result = (
         helper.make_tensor_value_info(label, onnx.TensorProto.FLOAT, [1, channels, f"{grid}_rows", f"{grid}_columns"])
         for label, channels, grid in (

@@ -21,7 +21,7 @@ class Run:
     """What decides a run's result. A checkpoint resumes only the same run."""
 
     network: str
-    planes: int
+    layout: tuple[int, int]
     steps: int
     rate: float
     seed: int
@@ -45,7 +45,7 @@ class _Trainer:
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         self.half = torch.cuda.is_bf16_supported() if self.device == "cuda" else torch.cpu._is_avx512_bf16_supported()
         torch.manual_seed(run.seed)
-        self.network = Network(run.planes)
+        self.network = Network(*run.layout)
         if run.start:
             export.load(self.network, Path(run.start))
         self.optimisers = _optimisers(self.network.to(self.device), run.rate)

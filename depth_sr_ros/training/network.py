@@ -25,8 +25,8 @@ class Operations(Protocol):
     def enlarge(self, x: Tensor) -> Tensor: ...
 
 
-def wire(ops: Operations, stem: Tensor, planes: int) -> Tensor:
-    """Everything after the input layer, whose sum over both branches is `stem`."""
+def wire(ops: Operations, stem: Tensor, planes: int, outward: int) -> Tensor:
+    """Everything after the input layer, whose sum over both branches is `stem`. `outward` sizes two late kernels."""
 
     def block(name: str, x: Tensor, width: int, gated: bool = True) -> Tensor:
         inner = ops.relu(ops.conv(f"{name}_a", x, width))
@@ -41,9 +41,9 @@ def wire(ops: Operations, stem: Tensor, planes: int) -> Tensor:
     fine = ops.relu(ops.conv("fine", stem, 32))
     middle = block("middle", ops.relu(ops.conv("halve", fine, 64, size=2, stride=2)), 64)
     coarse = block("coarse", ops.relu(ops.conv("quarter", middle, 96, size=2, stride=2)), 96, gated=False)
-    middle = ops.relu(ops.conv("middle_out", merge("coarse_up", coarse, middle, 64), 64))
+    middle = ops.relu(ops.conv("middle_out", merge("coarse_up", coarse, middle, 64), 64, outward))
     fine = block("fine_out", merge("middle_up", middle, fine, 32), 32)
-    last = ops.relu(ops.add(ops.conv("last", fine, STEM_WIDTH), stem))
+    last = ops.relu(ops.add(ops.conv("last", fine, STEM_WIDTH, outward), stem))
     detail = ops.multiply(
         ops.conv("last_gate", last, STEM_WIDTH, size=1, gain=0.3), ops.conv("stem_gate", stem, STEM_WIDTH, size=1)
     )
@@ -56,9 +56,9 @@ class Network(torch.nn.Module):
     Each weight is a matrix, outputs by (row, column, input), as the Muon optimiser needs.
     """
 
-    def __init__(self, planes: int) -> None:
+    def __init__(self, planes: int, outward: int) -> None:
         super().__init__()
-        self.planes = planes
+        self.planes, self.outward = planes, outward
         self.weights, self.biases = torch.nn.ParameterDict(), torch.nn.ParameterDict()
         self(torch.zeros(1, planes * CELL**2 + CELL_CHANNELS, 4, 4))  # the first pass creates the weights
 
@@ -78,4 +78,4 @@ class Network(torch.nn.Module):
         return functional.interpolate(x, scale_factor=2.0)
 
     def forward(self, x: Tensor) -> Tensor:
-        return wire(self, self.conv("stem", x, STEM_WIDTH, size=1), self.planes)
+        return wire(self, self.conv("stem", x, STEM_WIDTH, size=1), self.planes, self.outward)

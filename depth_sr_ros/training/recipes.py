@@ -22,7 +22,8 @@ TUNING_STEPS = 6000
 
 @dataclass(frozen=True)
 class Recipe:
-    planes: int
+    layout: tuple[int, int]
+    """`Network`'s arguments. `sparse` is the slimmer, as its base takes longer."""
     extract: Callable[[Scene], Features]
     damage: Callable[[Random, Frame], examples.Example]
     steps: int
@@ -30,8 +31,8 @@ class Recipe:
 
 
 RECIPES = {
-    "dense": Recipe(dense.PLANES, dense.extract, examples.dense, 50000, 0.05),
-    "sparse": Recipe(sparse.PLANES, sparse.extract, examples.sparse, 30000, 0.5),
+    "dense": Recipe((dense.PLANES, 3), dense.extract, examples.dense, 50000, 0.05),
+    "sparse": Recipe((sparse.PLANES, 1), sparse.extract, examples.sparse, 24000, 0.5),
 }
 
 
@@ -61,4 +62,4 @@ def train(
     training, validation = (Source(part, recipe.damage, recipe.extract, seed) for part in corpora)
     data = f"{sum(len(frames) for frames, _ in real)} real frames"
     with use_threads(1):
-        return fit(Run(network, recipe.planes, steps, rate, seed, data, str(start or "")), training, validation, folder)
+        return fit(Run(network, recipe.layout, steps, rate, seed, data, str(start or "")), training, validation, folder)

@@ -48,8 +48,8 @@ def objects():
     return Example(np.choose(labels, [wall(), 1.0, 1.5, 2.0]).astype(np.float32), palette[labels])
 
 
-def pose(name, example):
-    return CASES[name].degrade(example, np.random.default_rng(0))
+def pose(name, example, seed=0):
+    return CASES[name].degrade(example, np.random.default_rng(seed))
 
 
 def run(method, name, problem):
@@ -79,13 +79,16 @@ def test_colour_cuts_the_error_with_near_and_far_either_way_round(method, name, 
 def test_useless_colour_is_no_worse_than_plain_interpolation(method, name, color):
     scene = objects()
     shifted = {f"{shift} px off": np.roll(scene.color, (shift // 2, shift), (0, 1)) for shift in (3, 10)}
-    problem = pose(name, replace(scene, color={**shifted, "printed": PRINT}.get(color, 0 * PRINT)))
-    if color == "missing" and CASES[name].task == "upsample":
-        depth = dsr.upsample(problem.depth, scale=ROWS / len(problem.depth), method=method).depth
-        assert np.array_equal(depth, run(method, name, problem))
-    elif color == "missing" and problem.depth.shape == problem.truth.shape:
-        problem = replace(problem, color=None)
-    assert error_beside_plain(method, name, problem) < 1.02
+    ratios = []
+    for seed in range(4 if name == "scribbled" else 1):  # Few strokes cross an edge, so one draw is mostly luck.
+        problem = pose(name, replace(scene, color={**shifted, "printed": PRINT}.get(color, 0 * PRINT)), seed)
+        if color == "missing" and CASES[name].task == "upsample":
+            depth = dsr.upsample(problem.depth, scale=ROWS / len(problem.depth), method=method).depth
+            assert np.array_equal(depth, run(method, name, problem))
+        elif color == "missing" and problem.depth.shape == problem.truth.shape:
+            problem = replace(problem, color=None)
+        ratios.append(error_beside_plain(method, name, problem))
+    assert np.mean(ratios) < 1.02
 
 
 @pytest.mark.parametrize("name", CLEAN)
@@ -112,10 +115,8 @@ def test_a_printed_wall_stays_flat(method, name, slant, with_objects):
     error = rmse(run(method, name, pose(name, Example(truth, color)))[inner], truth[inner])
     if "noisy" in name:
         assert error < 0.012
-    elif method == "learned":  # It puts a sample of a coarser grid on a whole pixel, half a pixel down the slope.
-        assert error < (0.0025 if name == "sampled x2" else 0.001)
     else:  # Some strokes lead to the objects, whose depth then is a candidate.
-        assert error < (0.003 if name == "scribbled" and with_objects else 0.0005)
+        assert error < (0.003 if name == "scribbled" and with_objects else {"fast": 0.0005, "learned": 0.001}[method])
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -21,7 +21,7 @@ def test_training_and_inference_compute_the_same_depth(name):
     example = recipe.damage(np.random.default_rng(3), corpus.generate(1, 0, 0.0)[0])
     found = recipe.extract(example.scene)
     deployed = answer.decode(runtime.infer(found, name, "default", "cpu"), found, example.scene.shape).depth
-    model = network.Network(recipe.planes)
+    model = network.Network(*recipe.layout)
     export.load(model, runtime.locate("default", name))
     tiles = batches.to_tiles(example, found)
     whole = {

@@ -4,11 +4,10 @@ The correction to the base, in quarter spans, is a residual per pixel, plus a ga
 plus a gain per cell on each other plane. The gains let a colour edge cut the depth at full resolution.
 """
 
-import cv2
 import numpy as np
 
 from depth_sr_ros.core.confidence import from_error
-from depth_sr_ros.core.learning.features import CELL, Features
+from depth_sr_ros.core.learning.features import Features
 from depth_sr_ros.core.parallel import in_bands, kernel
 from depth_sr_ros.core.types import Array, Estimate, Shape
 
@@ -65,8 +64,4 @@ def decode(answer: Array, found: Features, shape: Shape) -> Estimate:
     np.exp(np.minimum(answer[ERROR:GAINS], 5), out=answer[ERROR:GAINS])
     out = np.empty(shape, np.float32), np.empty(shape, np.float32)
     in_bands(_decode, answer.shape[1], answer, found.planes, found.base, found.span, (found.floor, found.ceiling), out)
-    if found.planar is not None:
-        exact, cells = found.planar
-        mask = cv2.resize(cells.view(np.uint8), None, fx=CELL, fy=CELL, interpolation=cv2.INTER_NEAREST)
-        cv2.copyTo(exact[: shape[0], : shape[1]], mask[: shape[0], : shape[1]], out[0])
     return Estimate(*out)

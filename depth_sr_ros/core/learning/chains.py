@@ -8,7 +8,7 @@ free of any length scale: the same code serves 1% of the pixels, LiDAR rings and
 import cv2
 import numpy as np
 
-from depth_sr_ros.core.parallel import kernel
+from depth_sr_ros.core.parallel import in_bands, kernel
 from depth_sr_ros.core.types import Array
 
 _PINNED = 1e4
@@ -18,10 +18,10 @@ _EDGE_LEVELS = 5.0
 
 
 @kernel
-def _resistances(color: Array, across: Array, down: Array) -> None:
+def _resistances(start: int, stop: int, color: Array, across: Array, down: Array) -> None:
     rows, columns = across.shape
     squares = np.zeros(3 * columns, np.float32)
-    for y in range(rows):
+    for y in range(start, stop):
         row = color[y].ravel()
         for other, out in ((row[3:], across[y]), (color[min(y + 1, rows - 1)].ravel(), down[y])):
             squares[-3:] = 0
@@ -34,23 +34,24 @@ def _resistances(color: Array, across: Array, down: Array) -> None:
 
 
 @kernel
-def _relax_columns(mean: Array, precision: Array, resistance: Array) -> None:
+def _relax_columns(start: int, stop: int, mean: Array, precision: Array, resistance: Array) -> None:
     """Solve each column's chain in place. `resistance` joins a row to the next; one row of it serves for all."""
-    rows, columns = mean.shape
-    weights, sums = np.empty_like(mean), np.empty_like(mean)
+    rows, columns = len(mean), stop - start
+    weights, sums = np.empty((rows, columns), np.float32), np.empty((rows, columns), np.float32)
     weight, total = np.zeros(columns, np.float32), np.zeros(columns, np.float32)
     one = np.float32(1)
     for y in range(rows):
-        link = resistance[min(y, len(resistance) - 1)]
+        link = resistance[min(y, len(resistance) - 1), start:stop]
+        known, value = precision[y, start:stop], mean[y, start:stop]
         for x in range(columns):
-            own = precision[y, x]
-            w, t = weight[x] + own, total[x] + own * mean[y, x]
+            w, t = weight[x] + known[x], total[x] + known[x] * value[x]
             weights[y, x], sums[y, x] = w, t
             passed = one / (one + w * link[x])
             weight[x], total[x] = w * passed, t * passed
     weight[:], total[:] = 0, 0
     for y in range(rows - 1, -1, -1):
-        link, known, value = resistance[min(y, len(resistance) - 1)], precision[y], mean[y]
+        link = resistance[min(y, len(resistance) - 1), start:stop]
+        known, value = precision[y, start:stop], mean[y, start:stop]
         for x in range(columns):
             passed = one / (one + weight[x] * link[x])
             w, t = weight[x] * passed, total[x] * passed
@@ -80,17 +81,17 @@ def interpolate(samples: Array, color: Array | None = None) -> tuple[Array, Arra
         across, down = (np.ones((1, length), np.float32) for length in samples.shape)
     else:
         across, down = np.empty_like(samples), np.empty_like(samples)
-        _resistances(color, across, down)
+        in_bands(_resistances, len(color), color, across, down)
         across = cv2.transpose(across)
     mean = cv2.transpose(samples)
     precision = np.empty_like(mean)
     _pin(mean.ravel(), precision.ravel())
-    _relax_columns(mean, precision, across)
+    in_bands(_relax_columns, mean.shape[1], mean, precision, across)
     _sharpen(precision.ravel())
     mean, precision = cv2.transpose(mean), cv2.transpose(precision)
-    _relax_columns(mean, precision, down)
+    in_bands(_relax_columns, mean.shape[1], mean, precision, down)
     if color is not None:  # one more pass takes out the streaks that colour edges leave along the columns
         mean = cv2.transpose(mean)
-        _relax_columns(mean, cv2.transpose(precision), across)
+        in_bands(_relax_columns, mean.shape[1], mean, cv2.transpose(precision), across)
         mean = cv2.transpose(mean)
     return mean, precision

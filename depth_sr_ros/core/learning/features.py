@@ -36,8 +36,6 @@ class Features:
     """Per cell: the nearest measurement around it. No output lies in front of this."""
     ceiling: Array
     """Per cell: nor behind this. Training does without it."""
-    planar: tuple[Array, Array] | None = None
-    """Per-pixel depth that is exact on a plane, and the mask of cells where it replaces the network's answer."""
 
 
 def padded_shape(shape: tuple[int, ...]) -> Shape:

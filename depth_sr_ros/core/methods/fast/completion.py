@@ -6,7 +6,7 @@ import numpy as np
 from depth_sr_ros.core import occlusion
 from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.methods.fast import leave_one_out, planes, rays
-from depth_sr_ros.core.methods.fast.guide import BLIND, pack
+from depth_sr_ros.core.methods.fast.guide import BLIND, Guide, pack
 from depth_sr_ros.core.methods.fast.inpainting import fill_holes
 from depth_sr_ros.core.methods.fast.smoothing import Pass, smooth
 from depth_sr_ros.core.samples import NEARNESS, gather
@@ -36,7 +36,8 @@ def _bridge_gaps(depth: Array, coarse: Shape) -> None:
         cv2.copyTo(cv2.resize(bridged, depth.shape[::-1]), gaps.view(np.uint8), depth)
 
 
-def complete(scene: Scene, settings: Settings) -> Estimate:
+def densify(scene: Scene) -> tuple[Estimate, Guide]:
+    """Dense depth, and the colour as far as it could be trusted. The `sparse` network is trained on top of this."""
     sparse, guide = scene.depth, pack(scene.color)
     if sparse.shape == scene.shape and _MOST_SAMPLES * scene.measured > sparse.size:
         return fill_holes(occlusion.remove_hidden(sparse, scene.measured) if scene.parallax else sparse, guide)
@@ -51,4 +52,8 @@ def complete(scene: Scene, settings: Settings) -> Estimate:
     depth = smooth(depth, guide, doubt, (_GUIDED_PASS if guided else _BLIND_PASS)._replace(step=half_spacing))
     if guided and half_spacing > 2:
         depth = smooth(depth, guide, doubt, _FINE_PASS)
-    return Estimate(depth, confidence)
+    return Estimate(depth, confidence), guide
+
+
+def complete(scene: Scene, settings: Settings) -> Estimate:
+    return densify(scene)[0]

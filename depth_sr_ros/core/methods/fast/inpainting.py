@@ -13,18 +13,14 @@ _BENEFIT_OF_DOUBT = 1.0
 """A camera's edges often all lie inside its holes, where they cannot be checked against colour."""
 
 
-def checked(guide: Guide, depth: Array) -> Guide:
-    """`guide`, trusted as far as it agrees with the edges between the holes of `depth`."""
-    return guide.checked(cv2.resize(depth, halved(depth.shape)[::-1]), _BENEFIT_OF_DOUBT)
-
-
-def fill_holes(depth: Array, guide: Guide) -> Estimate:
-    guide = checked(guide, depth)
+def fill_holes(depth: Array, guide: Guide) -> tuple[Estimate, Guide]:
+    """The filled depth, and `guide` as far as it could be trusted."""
+    guide = guide.checked(cv2.resize(depth, halved(depth.shape)[::-1]), _BENEFIT_OF_DOUBT)
     filled, doubt, confidence = rays.fill(depth, guide)
     for how in _PASSES:
         filled = smooth(filled, guide, doubt, how)
-    return Estimate(filled, confidence)
+    return Estimate(filled, confidence), guide
 
 
 def inpaint(scene: Scene, settings: Settings) -> Estimate:
-    return fill_holes(scene.depth, pack(scene.color))
+    return fill_holes(scene.depth, pack(scene.color))[0]

@@ -1,0 +1,90 @@
+"""The learned method: its kernels, its model files and what its shipped weights must do."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import depth_sr_ros as dsr
+from depth_sr_ros.core.learning import chains, dense, features, runtime
+from depth_sr_ros.core.types import Scene
+from depth_sr_ros.evaluation import datasets
+from depth_sr_ros.evaluation.cases import CASES
+
+RNG = np.random.default_rng(0)
+DEPTH = RNG.uniform(1, 2, (16, 24)).astype(np.float32)
+
+
+def test_pooling_matches_numpy():
+    cells = DEPTH.reshape(4, 4, 6, 4)
+    for found, reduce in zip(features.pool(DEPTH), (np.mean, np.min, np.max), strict=True):
+        np.testing.assert_allclose(found, reduce(cells, axis=(1, 3)), rtol=1e-6)
+
+
+def test_the_dense_base_is_pillows_bicubic_away_from_the_border():
+    base = dense.extract(Scene(DEPTH, None, (56, 84), DEPTH.size)).base[:56, :84]
+    expected = np.array(Image.fromarray(DEPTH).resize((84, 56), 3))
+    np.testing.assert_allclose(base[6:-6, 6:-6], expected[6:-6, 6:-6], rtol=1e-5)
+
+
+def test_chains_interpolate_linearly_between_rings():
+    ramp = np.tile(np.linspace(1, 5, 21, dtype=np.float32)[:, None], (1, 12))
+    rings = np.full_like(ramp, np.nan)
+    rings[::10, ::3] = ramp[::10, ::3]
+    np.testing.assert_allclose(chains.interpolate(rings)[0][:, ::3], ramp[:, ::3], rtol=1e-3)
+
+
+def test_chains_stop_at_a_colour_edge():
+    samples = np.full((4, 20), np.nan, np.float32)
+    samples[:, 0], samples[:, -1] = 1, 3
+    color = np.zeros((4, 20, 3), np.uint8)
+    color[:, 5:] = 200
+    np.testing.assert_allclose(chains.interpolate(samples, color)[0], np.where(color[..., 0], 3, 1), rtol=0.02)
+
+
+def test_returns_seen_through_a_surface_go_and_those_beside_it_stay():
+    samples = np.full((64, 96), np.nan, np.float32)
+    samples[::6, :48:2], samples[::6, 48::2] = 5, 20
+    samples[27, 4:40:2] = 20
+    depth = dsr.complete(samples, method="learned").depth
+    np.testing.assert_allclose(depth[:60, :40], 5, rtol=0.02)
+    np.testing.assert_allclose(depth[:60, 56:], 20, rtol=0.02)
+
+
+def test_a_missing_corrupt_or_mistaken_model_is_named(tmp_path):
+    path = tmp_path / "dense.onnx"
+    with pytest.raises(dsr.InputError, match=r"dense\.onnx, which is missing"):
+        dsr.denoise(DEPTH, method="learned", model=tmp_path)
+    path.write_bytes(runtime.locate("default", "dense").read_bytes()[:5000])
+    with pytest.raises(dsr.InputError, match=r"cannot load the model file .*dense\.onnx"):
+        dsr.denoise(DEPTH, method="learned", model=tmp_path)
+    with pytest.raises(dsr.InputError, match="holds network 'sparse'"):
+        dsr.denoise(DEPTH, method="learned", model=runtime.locate("default", "sparse"))
+    shutil.copy(runtime.locate("default", "dense"), path)
+    assert np.array_equal(dsr.denoise(DEPTH, method="learned", model=path).depth, dsr.denoise(DEPTH).depth)
+
+
+def test_a_missing_provider_is_an_error():
+    with pytest.raises(dsr.InputError, match="provider 'abacus' is not in this ONNX Runtime"):
+        dsr.denoise(DEPTH, method="learned", providers="abacus,cpu")
+
+
+def test_shipped_weights_stay_small():
+    assert sum(path.stat().st_size for path in runtime.MODELS.rglob("*.*")) < 5e6
+
+
+@pytest.mark.parametrize("name", ["sr_x8", "noisy_x4", "sampled_5", "denoise_10", "scribbles"])
+def test_it_beats_fast_on_a_scene_it_never_saw_and_knows_where_it_errs(name):
+    case = CASES[name]
+    problem = case.degrade(datasets.as_levels(datasets.motorcycle()), np.random.default_rng(0))
+    scored = np.isfinite(problem.truth) & (True if problem.scored is None else problem.scored)
+    options = {"parallax": False} if case.task == "complete" else {}
+    fast, learned = (
+        getattr(dsr, case.task)(problem.depth, problem.color, method=method, **options)
+        for method in ("fast", "learned")
+    )
+    errors = [np.square(result.depth - problem.truth)[scored] for result in (fast, learned)]
+    assert np.nanmean(errors[1]) < np.nanmean(errors[0])
+    trusted = learned.confidence[scored] > np.quantile(learned.confidence[scored], 0.1)
+    assert np.nanmean(errors[1][trusted]) < 0.7 * np.nanmean(errors[1])
