@@ -29,7 +29,8 @@ def test_every_preset_is_valid_for_its_nodes_and_names_its_topics():
             # Any other section would win over the `/**` of a user's params_file.
             assert list(yaml.safe_load((CONFIG / f"{preset}.yaml").read_text())) == ["/launch", "/**"]
             for start in starts(launch, {"preset": preset}, CONFIG):
-                assert Config(start.name, read_parameters(start.files[0], start.name) | start.values).given
+                config = Config(start.name, read_parameters(start.files[0], start.name) | start.values)
+                assert config["learned.model"] == ("kitti" if preset == "kitti" else "default")
                 assert start.remappings["color/camera_info"].endswith("/camera_info")
 
 
