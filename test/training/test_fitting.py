@@ -1,5 +1,7 @@
 """Training end to end, in a few steps."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -19,7 +21,7 @@ from depth_sr_ros.training import batches, export, fitting, loss, network, recip
 def test_training_and_inference_compute_the_same_depth(name):
     recipe = recipes.RECIPES[name]
     example = recipe.damage(np.random.default_rng(3), corpus.generate(1, 0, 0.0)[0])
-    found = recipe.extract(example.scene)
+    found = recipe.extract(replace(example.scene, parallax=False))
     deployed = answer.decode(runtime.infer(found, name, "default", "cpu"), found, example.scene.shape).depth
     model = network.Network(*recipe.layout)
     export.load(model, runtime.locate("default", name))

@@ -33,10 +33,10 @@ def _decode(
     planes: Array,
     base: Array,
     span: Array,
-    limits: tuple[Array, Array],
+    limits: tuple[Array, Array, float],
     out: tuple[Array, Array],
 ) -> None:
-    (floor, ceiling), (depth, confidence) = limits, out
+    (floor, ceiling, pull), (depth, confidence) = limits, out
     rows = np.empty((5 + len(planes), base.shape[1]), np.float32)
     change, gate, error, lowest, highest, gains = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5:]
     for y in range(start, stop):
@@ -56,6 +56,7 @@ def _decode(
                     change[x] += weight[x] * line[x]
             for x in range(depth.shape[1]):
                 value = min(max(base[v, x] + np.float32(0.25) * span[v, x] * change[x], lowest[x]), highest[x])
+                value += (np.float32(1) - pull) * (base[v, x] - value)
                 depth[v, x], confidence[v, x] = value, from_error(error[x] * span[v, x], value)
 
 
@@ -63,5 +64,6 @@ def decode(answer: Array, found: Features, shape: Shape) -> Estimate:
     """The estimate of size `shape` that `answer`, channels by cells, stands for. `answer` is used up."""
     np.exp(np.minimum(answer[ERROR:GAINS], 5), out=answer[ERROR:GAINS])
     out = np.empty(shape, np.float32), np.empty(shape, np.float32)
-    in_bands(_decode, answer.shape[1], answer, found.planes, found.base, found.span, (found.floor, found.ceiling), out)
+    limits = found.floor, found.ceiling, np.float32(found.pull)
+    in_bands(_decode, answer.shape[1], answer, found.planes, found.base, found.span, limits, out)
     return Estimate(*out)

@@ -36,6 +36,8 @@ class Features:
     """Per cell: the nearest measurement around it. No output lies in front of this."""
     ceiling: Array
     """Per cell: nor behind this. Training does without it."""
+    pull: float = 1.0
+    """The share of the correction that is applied. Training does without this too."""
 
 
 def padded_shape(shape: tuple[int, ...]) -> Shape:

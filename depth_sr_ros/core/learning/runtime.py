@@ -49,6 +49,7 @@ def _open(path: Path, modified: int, network: str, providers: str, threads: int,
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
+    options.enable_cpu_mem_arena = False  # an arena per size would keep its peak for good
     # With the size known, sums and activations fuse into the convolutions, which saves a fifth of the time.
     for axis, length in zip(("rows", "columns"), shape, strict=True):
         options.add_free_dimension_override_by_name(f"pixel_{axis}", length)

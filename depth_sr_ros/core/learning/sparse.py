@@ -17,6 +17,8 @@ from depth_sr_ros.core.types import Array, Scene
 PLANES = 7
 _HIDDEN_RATIO = 1.15
 """With parallax, a sample this many times as far as the base is kept out of the second opinion."""
+_LIDAR_PULL = 0.5
+"""On real scans unlike those it has seen, the network errs apart from the base, and their mean beats both."""
 
 
 @kernel
@@ -61,5 +63,6 @@ def extract(scene: Scene) -> Features:
     reach = np.log(np.clip(precision[2::CELL, 2::CELL], 1e-5, 10)) * np.float32(0.3)
     extras = float(scene.parallax), min(np.log(spacing), 4) - 1.5, guide.trust, reach
     cells = features.describe(planes, color, mean, span, extras)
+    pull = _LIDAR_PULL if scene.parallax else 1.0
     around = features.square(2 * side + 3)
-    return Features(planes, cells, base, pixel_span, cv2.erode(low, around), cv2.dilate(high, around))
+    return Features(planes, cells, base, pixel_span, cv2.erode(low, around), cv2.dilate(high, around), pull)
