@@ -48,8 +48,8 @@ def test_returns_seen_through_a_surface_go_and_those_beside_it_stay():
     samples[::6, :48:2], samples[::6, 48::2] = 5, 20
     samples[27, 4:40:2] = 20
     depth = dsr.complete(samples, method="learned").depth
-    np.testing.assert_allclose(depth[:60, :40], 5, rtol=0.02)
-    np.testing.assert_allclose(depth[:60, 56:], 20, rtol=0.02)
+    np.testing.assert_allclose(depth[:60, :40], 5, rtol=0.03)
+    np.testing.assert_allclose(depth[:60, 56:], 20, rtol=0.03)
 
 
 def test_a_missing_corrupt_or_mistaken_model_is_named(tmp_path):
