@@ -15,7 +15,6 @@ FORMAT = "1"
 """Stored in every model file, beside the network's name. It stands for the features and the answer's layout."""
 MODELS = Path(__file__).parents[1] / "models"
 SHIPPED = ("default", "kitti")
-_ARENA_PIXELS = 500_000
 
 
 def locate(model: str, network: str) -> Path:
@@ -50,8 +49,7 @@ def _open(path: Path, modified: int, network: str, providers: str, threads: int,
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    # An arena holds on to more than it needs, but without one a large image's buffers are faulted in on every run.
-    options.enable_cpu_mem_arena = shape[0] * shape[1] > _ARENA_PIXELS
+    options.enable_mem_pattern = False  # It would hold a second copy of every buffer.
     # With the size known, sums and activations fuse into the convolutions, which saves a fifth of the time.
     for axis, length in zip(("rows", "columns"), shape, strict=True):
         options.add_free_dimension_override_by_name(f"pixel_{axis}", length)
