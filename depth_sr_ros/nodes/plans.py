@@ -77,9 +77,9 @@ def _task_node(task: str, arguments: Arguments, config: Path, topics: Arguments 
 
 
 def share_cores(cores: int, stages: int) -> list[int]:
-    """Threads for each stage. They run at the same time, and a thread without a core holds up its whole stage."""
+    """Threads for each stage. They run at the same time, so they share the cores; the last has most to do."""
     earlier = [max(cores // stages, 1)] * (stages - 1)
-    return [min(threads, _MOST_THREADS) for threads in (*earlier, max(cores - sum(earlier), 1))]
+    return [min(threads, _MOST_THREADS) for threads in (*earlier, max(cores - sum(earlier), min(cores, 2)))]
 
 
 def _camera(arguments: Arguments, config: Path) -> list[Start]:

@@ -45,7 +45,9 @@ def test_a_stage_that_is_off_is_bridged():
     assert (first.values["use_confidence"], last.values["use_confidence"]) == (False, True)
 
 
-@pytest.mark.parametrize(("cores", "threads"), [(1, [1, 1, 1]), (4, [1, 1, 2]), (8, [2, 2, 4]), (64, [4, 4, 4])])
+@pytest.mark.parametrize(
+    ("cores", "threads"), [(1, [1, 1, 1]), (2, [1, 1, 2]), (4, [1, 1, 2]), (8, [2, 2, 4]), (64, [4, 4, 4])]
+)
 def test_stages_share_the_cores(cores, threads):
     assert share_cores(cores, 3) == threads
 
