@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -34,6 +35,7 @@ def test_a_method_without_a_floor_is_refused(tmp_path):
         next(floors.run(tmp_path, ["gmn"]))
 
 
+@pytest.mark.skipif(not hasattr(cv2, "ximgproc"), reason="the unit of time is in OpenCV's contrib modules")
 def test_the_quick_methods_meet_their_floors(data_dir):
     rows = list(floors.run(data_dir, ["wavelet", "residual", "gmm", "marching", "diffusion"]))
     assert len(rows) == 20
