@@ -16,7 +16,7 @@ _PRIOR_KNEE = 0.2
 @dataclass(frozen=True)
 class ShiftAddSettings(SensorSettings):
     smoothness: float = setting(1.2, "Weight of total variation, relative to the measured noise", bounds=(0.0, 10.0))
-    iterations: int = setting(12, "Deblurring steps; 0 leaves the interpolation", bounds=(0, 100))
+    iterations: int = setting(9, "Deblurring steps; 0 leaves the interpolation", bounds=(0, 100))
 
 
 def fuse(burst: Burst, settings: ShiftAddSettings) -> Estimate:
