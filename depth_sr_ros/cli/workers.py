@@ -38,6 +38,10 @@ def _start_process() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 
 
+def _new_process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_process)
+
+
 class _Processes(ThreadPoolExecutor):
     """Worker processes of which one may die without failing the others' jobs, as it would in one shared pool."""
 
@@ -50,11 +54,11 @@ class _Processes(ThreadPoolExecutor):
         try:
             process = self._idle.pop()
         except IndexError:
-            process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_process)
+            process = _new_process()
         try:
             return process.submit(function, *arguments).result()
         except BrokenProcessPool:
-            process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_process)
+            process = _new_process()
             raise InputError("its worker process was killed: if memory ran out, lower --jobs") from None
         finally:
             self._idle.append(process)

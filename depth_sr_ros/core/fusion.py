@@ -128,7 +128,7 @@ def fuse_registered(
         with use_threads(options.threads):
             result = safety.accept(method.run(burst, own_settings), merged)
     else:
-        result = Enhanced(np.full(shape, np.nan, np.float32), np.zeros(shape, np.float32))
+        result = safety.blank(shape)
     safety.keep_holes(result, merged)
     if merged is not last:
         remembered = resize_nearest(np.isnan(last.values), shape)

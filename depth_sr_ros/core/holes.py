@@ -3,7 +3,7 @@
 import numpy as np
 
 from depth_sr_ros.core.parallel import kernel
-from depth_sr_ros.core.types import Array
+from depth_sr_ros.core.types import Array, Scene
 
 
 @kernel
@@ -30,6 +30,11 @@ def fill_nearest(image: Array) -> Array:
     for step in (1, -1):
         _sweep_nearest(filled, offsets, holes, step)
     return filled
+
+
+def filled_depth(scene: Scene) -> Array:
+    """The scene's depth with its holes filled from nearby, or that very array if it has none."""
+    return fill_nearest(scene.depth) if scene.has_holes else scene.depth
 
 
 @kernel

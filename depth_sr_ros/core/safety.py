@@ -8,7 +8,7 @@ from depth_sr_ros.core.grids import parent_pixels, place_samples, resize_nearest
 from depth_sr_ros.core.holes import cell_spacing, fill_nearest, occupied_cells, wider_than
 from depth_sr_ros.core.inputs import Readings
 from depth_sr_ros.core.parallel import kernel
-from depth_sr_ros.core.types import Array, Enhanced, Estimate
+from depth_sr_ros.core.types import Array, Enhanced, Estimate, Shape
 
 ESTIMATED = 0.99
 """The highest confidence of a value that the sensor did not give. It stays below 255 in mono8."""
@@ -26,6 +26,11 @@ def _limit(depth: Array, confidence: Array, floor: float, ceiling: float) -> Non
         trust = min(trust, np.float32(1)) if trust > np.float32(0.01) else np.float32(0.01)
         depth[i] = max(value, floor) if usable else np.float32(np.nan)
         confidence[i] = trust * ceiling if usable else np.float32(0)
+
+
+def blank(shape: Shape) -> Enhanced:
+    """The result when nothing was measured: all holes."""
+    return Enhanced(np.full(shape, np.nan, np.float32), np.zeros(shape, np.float32))
 
 
 def accept(estimate: Estimate, readings: Readings, ceiling: float = ESTIMATED) -> Enhanced:

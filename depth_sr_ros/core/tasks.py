@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from depth_sr_ros.core import inputs, methods, safety
@@ -46,7 +45,7 @@ class _Call(Generic[T]):
 
     def run(self, shape: Shape, ceiling: float = safety.ESTIMATED, parallax: bool = False) -> Enhanced:
         if not self.readings.measured:
-            return Enhanced(np.full(shape, np.nan, np.float32), np.zeros(shape, np.float32))
+            return safety.blank(shape)
         color = None if self.color is None else resize_color(self.color, shape)
         scene = Scene(self.readings.finite, color, shape, self.readings.measured, parallax)
         with use_threads(self.options.threads):

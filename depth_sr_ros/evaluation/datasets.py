@@ -10,9 +10,9 @@ from skimage.data import stereo_motorcycle
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.grids import resize_color, resize_nearest
 from depth_sr_ros.core.types import Array, Shape
+from depth_sr_ros.recordings import kitti
 from depth_sr_ros.recordings.images import read_color, read_depth
 
-KITTI_UNIT = 1 / 256
 _TRAINING_ROWS = 370
 _TRAINING_LEVELS = 220
 
@@ -48,7 +48,7 @@ def as_levels(metres: Example) -> Example:
 def _kitti(folder: Path) -> Iterator[Example]:
     parts = (_entries(folder / part) for part in ("groundtruth_depth", "image", "velodyne_raw"))
     for truth, color, scan in zip(*parts, strict=True):
-        yield Example(read_depth(truth, KITTI_UNIT), read_color(color), read_depth(scan, KITTI_UNIT))
+        yield Example(read_depth(truth, kitti.UNIT), read_color(color), read_depth(scan, kitti.UNIT))
 
 
 def load(data: Path, name: str, training: bool = False) -> Iterator[Example]:

@@ -185,7 +185,7 @@ def sweeps(data: Path) -> Iterator[Figure]:
     """KITTI's drive 0002 thinned to 16 rings, against the completion benchmark's truth for frames 5 and 6."""
     frames, tree = kitti_stream(data, 4)
     folder = data / "test" / "kitti_completion" / "groundtruth_depth"
-    truths = {i: read_depth(next(folder.glob(f"*drive_0002*{i:010}_image_02*")), datasets.KITTI_UNIT) for i in (5, 6)}
+    truths = {i: read_depth(next(folder.glob(f"*drive_0002*{i:010}_image_02*")), kitti.UNIT) for i in (5, 6)}
 
     def errors(values: dict[str, Any]) -> tuple[float, float]:
         outputs = _run("complete", values, frames[:7], tree)

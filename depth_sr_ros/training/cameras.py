@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from depth_sr_ros.core.grids import resize_nearest
+from depth_sr_ros.core.methods import bicubic
 from depth_sr_ros.core.types import Array, Shape
 from depth_sr_ros.training.frames import Random, log_uniform, smooth_noise
 
@@ -40,7 +40,7 @@ def color_camera(rng: Random, color: Array) -> Array | None:
 
 
 def by_resizing(rng: Random, depth: Array, shape: Shape) -> Array:
-    return np.array(Image.fromarray(depth).resize(shape[::-1], Image.BICUBIC))  # type: ignore[attr-defined]
+    return bicubic.resize(depth, shape)
 
 
 def by_areas(rng: Random, depth: Array, shape: Shape) -> Array:

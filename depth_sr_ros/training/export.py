@@ -12,6 +12,7 @@ from depth_sr_ros.core.learning import answer
 from depth_sr_ros.core.learning.features import CELL, CELL_CHANNELS
 from depth_sr_ros.core.learning.runtime import FORMAT
 from depth_sr_ros.core.types import Array
+from depth_sr_ros.recordings.staging import staged
 from depth_sr_ros.training.network import Network, wire
 
 
@@ -75,9 +76,8 @@ def save(network: Network, name: str, path: Path) -> None:
     body = helper.make_graph(graph.nodes, name, [planes, cells], [result], graph.constants)
     model = helper.make_model(body, opset_imports=[helper.make_opsetid("", 13)], ir_version=7)
     helper.set_model_props(model, {"network": name, "format": FORMAT})
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(model.SerializeToString())
-    partial.replace(path)
+    with staged(path) as draft:
+        draft.write_bytes(model.SerializeToString())
 
 
 def load(network: Network, path: Path) -> None:

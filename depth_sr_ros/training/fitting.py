@@ -8,6 +8,7 @@ import torch
 from tqdm import trange
 
 from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.recordings.staging import staged
 from depth_sr_ros.training import export, loss
 from depth_sr_ros.training.batches import Batch, Source, Window
 from depth_sr_ros.training.network import Network
@@ -73,9 +74,8 @@ class _Trainer:
 
     def save(self, path: Path) -> None:
         parts = [part.state_dict() for part in (self.network, *self.optimisers)]
-        partial = path.with_suffix(".partial")
-        torch.save({"run": asdict(self.run), "step": self.step, "best": self.best, "parts": parts}, partial)
-        partial.replace(path)
+        with staged(path) as draft:
+            torch.save({"run": asdict(self.run), "step": self.step, "best": self.best, "parts": parts}, draft)
 
     def resume(self, path: Path) -> None:
         saved: dict[str, Any] = torch.load(path, map_location=self.device, weights_only=True)

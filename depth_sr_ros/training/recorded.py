@@ -8,9 +8,11 @@ from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.grids import resize_color
 from depth_sr_ros.core.inputs import check_aspect
 from depth_sr_ros.core.types import Array
+from depth_sr_ros.evaluation.metrics import has_value
 from depth_sr_ros.evaluation.rings import ring_images, ring_numbers
 from depth_sr_ros.recordings.folders import read_shots
 from depth_sr_ros.recordings.shots import Shot
+from depth_sr_ros.training.examples import SIZE
 from depth_sr_ros.training.frames import Frame
 
 MOST_FRAMES = 500
@@ -19,7 +21,7 @@ _SPARSE_SHARE = 0.25
 
 
 def _finite(depth: Array) -> Array:
-    return np.where(np.isfinite(depth) & (depth > 0), depth, np.float32(np.nan))
+    return np.where(has_value(depth), depth, np.float32(np.nan))
 
 
 def _scan(shot: Shot, color: Array | None) -> Frame:
@@ -53,7 +55,7 @@ def _frame(shot: Shot) -> Frame:
 def _without_sky(frame: Frame) -> Frame:
     if frame.samples is None:
         return frame
-    top = max(0, min(int(np.isfinite(frame.samples).any(axis=1).argmax()), len(frame.depth) - 256))
+    top = max(0, min(int(np.isfinite(frame.samples).any(axis=1).argmax()), len(frame.depth) - SIZE))
     rings = None if frame.rings is None else frame.rings[top:]
     return Frame(frame.depth[top:], frame.color[top:], outdoors=True, samples=frame.samples[top:], rings=rings)
 

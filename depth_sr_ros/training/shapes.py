@@ -13,15 +13,19 @@ Outline = Callable[[Random, Array], None]
 _SUBPIXEL_BITS = 4
 
 
+def _on_canvas(canvas: Array, points: Array) -> Array:
+    """Points that run from -1 to 1 across the canvas, as OpenCV's fixed-point pixels."""
+    return ((points * 0.47 + 0.5) * canvas.shape[::-1] * 2**_SUBPIXEL_BITS).astype(np.int32)
+
+
 def _fill(canvas: Array, points: Array) -> None:
-    """Fill a polygon whose corners run from -1 to 1 across the canvas."""
-    pixels = (points * 0.47 + 0.5) * canvas.shape[::-1] * 2**_SUBPIXEL_BITS
-    cv2.fillPoly(canvas, [pixels.astype(np.int32)], 255, cv2.LINE_8, _SUBPIXEL_BITS)
+    cv2.fillPoly(canvas, [_on_canvas(canvas, points)], 255, cv2.LINE_8, _SUBPIXEL_BITS)
 
 
 def _stroke(canvas: Array, points: Array, thickness: float) -> None:
-    pixels = (points * 0.47 + 0.5) * canvas.shape[::-1] * 2**_SUBPIXEL_BITS
-    cv2.polylines(canvas, [pixels.astype(np.int32)], False, 255, max(1, round(thickness)), cv2.LINE_8, _SUBPIXEL_BITS)
+    cv2.polylines(
+        canvas, [_on_canvas(canvas, points)], False, 255, max(1, round(thickness)), cv2.LINE_8, _SUBPIXEL_BITS
+    )
 
 
 def blob(rng: Random, canvas: Array) -> None:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from depth_sr_ros.core.grids import resize_nearest
-from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core.holes import filled_depth
 from depth_sr_ros.core.lanes import LANES, load, store
 from depth_sr_ros.core.learning import features
 from depth_sr_ros.core.learning.features import CELL, Features
@@ -103,7 +103,7 @@ def _phase(cells: int, scale: float) -> Array:
 
 
 def extract(scene: Scene) -> Features:
-    depth = fill_nearest(scene.depth) if scene.has_holes else scene.depth
+    depth = filled_depth(scene)
     roughness = _roughness(scene.depth)
     base = raw = _base(depth, scene)
     if scene.scale < _CALM_BELOW_SCALE and roughness > 0:

@@ -58,10 +58,10 @@ def square(side: int) -> Array:
 
 
 @kernel
-def _pool(start: int, stop: int, image: Array, mean: Array, low: Array, high: Array) -> None:
+def _pool(image: Array, mean: Array, low: Array, high: Array) -> None:
     width = image.shape[1]
     total, least, most = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
-    for y in range(start, stop):
+    for y in range(len(mean)):
         a, b, c, d = image[4 * y], image[4 * y + 1], image[4 * y + 2], image[4 * y + 3]
         for x in range(width):
             total[x] = (a[x] + b[x]) + (c[x] + d[x])
@@ -76,7 +76,7 @@ def _pool(start: int, stop: int, image: Array, mean: Array, low: Array, high: Ar
 def pool(image: Array) -> tuple[Array, Array, Array]:
     """Each cell's mean, minimum and maximum."""
     mean, low, high = np.empty((3, image.shape[0] // CELL, image.shape[1] // CELL), np.float32)
-    _pool(0, len(mean), image, mean, low, high)
+    _pool(image, mean, low, high)
     return mean, low, high
 
 

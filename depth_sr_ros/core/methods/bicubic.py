@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core.holes import filled_depth
 from depth_sr_ros.core.settings import Settings
 from depth_sr_ros.core.types import Array, Estimate, Scene, Shape
 
@@ -14,4 +14,4 @@ def resize(image: Array, shape: Shape) -> Array:
 
 
 def upsample(scene: Scene, settings: Settings) -> Estimate:
-    return Estimate(resize(fill_nearest(scene.depth) if scene.has_holes else scene.depth, scene.shape))
+    return Estimate(resize(filled_depth(scene), scene.shape))

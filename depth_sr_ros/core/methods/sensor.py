@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
 
-from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core.holes import filled_depth
 from depth_sr_ros.core.noise import measure
 from depth_sr_ros.core.settings import Settings, setting
 from depth_sr_ros.core.types import Array, Scene, Shape
@@ -63,7 +63,7 @@ class Observation:
 
     @classmethod
     def of(cls, scene: Scene, settings: NoiseSettings) -> "Observation":
-        depth = fill_nearest(scene.depth) if scene.has_holes else scene.depth
+        depth = filled_depth(scene)
         low, typical, high = np.percentile(depth.ravel()[:: depth.size // 4096 | 1], (1, 50, 99))
         # The scene's relief fills the 8 bits, unless a far background would then make near things look flat.
         level = float(np.clip(high - low, 0.01 * typical, 2 * typical)) / 255

@@ -8,7 +8,7 @@ import numpy as np
 
 from depth_sr_ros.core import noise
 from depth_sr_ros.core.confidence import from_error
-from depth_sr_ros.core.holes import fill_nearest
+from depth_sr_ros.core.holes import filled_depth
 from depth_sr_ros.core.lanes import LANES, load, maximum, minimum, ramp, spread, sqrt, store, total, where
 from depth_sr_ros.core.methods.fast.guide import halved, pack
 from depth_sr_ros.core.methods.fast.smoothing import Pass, smooth
@@ -92,7 +92,7 @@ def _octaves(small: tuple[int, ...], large: Shape) -> list[Shape]:
 
 
 def upsample(scene: Scene, settings: Settings) -> Estimate:
-    depth = fill_nearest(scene.depth) if scene.has_holes else scene.depth
+    depth = filled_depth(scene)
     shapes = _octaves(depth.shape, scene.shape)
     guides = [pack(scene.color)]
     for shape in (*shapes[1:], depth.shape):
