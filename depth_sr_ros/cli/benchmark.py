@@ -10,14 +10,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import cv2
 import yaml
 
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.options import TaskOptions
-from depth_sr_ros.core.parallel import thread_count, use_threads
 from depth_sr_ros.evaluation import cases, datasets, floors, peers
 from depth_sr_ros.evaluation.benchmark import SIZES, Contest, Row, run_case
+from depth_sr_ros.evaluation.timing import share_threads
 
 _TIMED_CASES = ("sr_x4", "sampled_5", "denoise_5", "scribbles")
 _LINE = "{:<11} {:<10} {:<22} {:>20} {:>14} {:>7} {:>8} {:>7} {:>6}  {}"
@@ -113,15 +112,14 @@ def run(args: Namespace) -> int:
     _check(args)
     peers.require_contrib()
     if args.floors:
-        cv2.setNumThreads(thread_count())
+        share_threads(0)
         _print(floors.run(args.data, args.method, args.seed), floors.HEADER, floors.Row.line, args.json)
         return 0
     names = cases.choose(args.cases or (_TIMED_CASES if args.timing else ["*"]))
     settings = dict(map(_setting, args.set))
     contest = Contest(args.method, settings, not args.no_peers, args.seed)
-    contest.check(names)
-    with use_threads(TaskOptions.pick(settings).threads):
-        cv2.setNumThreads(thread_count())  # J and the peers get the methods' threads.
+    contest.check(cases.CASES[name].task for name in names)
+    share_threads(TaskOptions.pick(settings).threads)
     measured = _timing_rows(names, contest) if args.timing else _accuracy_rows(names, contest, args)
     rows = _print(measured, _HEADER, _format, args.json)
     if args.plot:

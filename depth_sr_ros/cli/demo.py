@@ -10,10 +10,11 @@ from depth_sr_ros.core import methods
 from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.types import Array
 from depth_sr_ros.evaluation import degradations, metrics, peers
-from depth_sr_ros.evaluation.benchmark import solve, timed
+from depth_sr_ros.evaluation.benchmark import solve
 from depth_sr_ros.evaluation.cases import Case
 from depth_sr_ros.evaluation.datasets import motorcycle
 from depth_sr_ros.evaluation.degradations import Problem
+from depth_sr_ros.evaluation.timing import timed
 from depth_sr_ros.frames import preview
 from depth_sr_ros.recordings.images import write_color
 

@@ -2,28 +2,26 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from statistics import fmean, median
-from time import perf_counter
 from typing import Any
 
-import cv2
 import numpy as np
 
 import depth_sr_ros
 from depth_sr_ros.core import methods
 from depth_sr_ros.core.errors import unknown_name
 from depth_sr_ros.core.options import OPTIONS
-from depth_sr_ros.core.types import Array, Shape
+from depth_sr_ros.core.types import Array
 from depth_sr_ros.evaluation import metrics, peers
 from depth_sr_ros.evaluation.cases import CASES, Case, Figures
-from depth_sr_ros.evaluation.datasets import Example, motorcycle
+from depth_sr_ros.evaluation.datasets import Example
 from depth_sr_ros.evaluation.degradations import Problem
+from depth_sr_ros.evaluation.timing import time_limit, timed, unit_time
 
 Solver = Callable[[Problem], Array]
 SIZES = ((240, 320), (480, 640), (720, 1280), (1080, 1920))
 LEAST_COVERAGE = 0.99
-_TIMING_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -62,8 +60,8 @@ class Contest:
     settings: Mapping[str, Any] = field(default_factory=dict)
     with_peers: bool = True
     seed: int = 0
-    repeats: int = 5
-    """How often a quick call is timed on each scene."""
+    repeats: int = 3
+    """How often a method is called again on each scene, for its time."""
 
     def entrants(self, task: str) -> dict[str, dict[str, Any]]:
         """The settings of each method to run on `task`."""
@@ -75,9 +73,9 @@ class Contest:
             chosen[name] = {key: value for key, value in self.settings.items() if key in declared}
         return chosen
 
-    def check(self, cases: Sequence[str]) -> None:
-        """Refuse a method or setting that none of `cases` would use."""
-        tasks = dict.fromkeys(CASES[name].task for name in cases)
+    def check(self, tasks: Iterable[str]) -> None:
+        """Refuse a method or setting that none of `tasks` would use."""
+        tasks = dict.fromkeys(tasks)
         known = dict.fromkeys(name for task in tasks for name in methods.names(task))
         for name in self.methods:
             if name not in (*known, "all"):
@@ -87,24 +85,6 @@ class Contest:
         for key in self.settings:
             if key not in declared:
                 raise unknown_name("setting", key, declared)
-
-
-def timed(call: Callable[[], Array], repeats: int = 5) -> tuple[Array, float]:
-    """The result of `call` and its median time in seconds. A quick call is repeated."""
-    times: list[float] = []
-    while sum(times) < _TIMING_SECONDS and len(times) < repeats:
-        start = perf_counter()
-        result = call()
-        times.append(perf_counter() - start)
-    return result, median(times)
-
-
-@cache
-def unit_time(shape: Shape) -> float:
-    """J in seconds: OpenCV's joint bilateral filter at `shape`. The best of three, so that a hiccup flatters nobody."""
-    scene = motorcycle().resized(shape)
-    color, depth = scene.color.astype(np.float32), np.nan_to_num(scene.truth)
-    return min(timed(lambda: cv2.ximgproc.jointBilateralFilter(color, depth, -1, 10, 3))[1] for _ in range(3))
 
 
 def solve(case: Case, problem: Problem, method: str | None = None, **settings: Any) -> Array:
@@ -119,7 +99,13 @@ def solve(case: Case, problem: Problem, method: str | None = None, **settings: A
 
 
 def _measure(
-    name: str, label: str, solver: Solver, problems: Sequence[Problem], method: str | None, repeats: int
+    name: str,
+    label: str,
+    solver: Solver,
+    problems: Sequence[Problem],
+    method: str | None,
+    repeats: int,
+    limit: float | None = None,
 ) -> Row:
     case, scores, seconds = CASES[name], [], []
     if method:
@@ -140,7 +126,7 @@ def _measure(
         milliseconds=1000 * fmean(seconds),
         time=median(per_pixel) * rows * columns / unit_time((rows, columns)),
         targets=case.targets.get(label, case.targets.get(method or "")),
-        time_limit=case.time_limits.get(method or ""),
+        time_limit=limit,
     )
 
 
@@ -152,7 +138,9 @@ def run_case(name: str, examples: Iterable[Example], contest: Contest) -> Iterat
         return
     problems = [case.degrade(scene, np.random.default_rng([contest.seed, i])) for i, scene in enumerate(examples)]
     for peer in (partial(peers.plain), *case.peers) if contest.with_peers else ():
-        yield _measure(name, peer.func.__name__, peer, problems, None, contest.repeats)
+        yield _measure(name, peer.func.__name__, peer, problems, None, min(contest.repeats, 1))
     for method, settings in entrants.items():
         label = " ".join([method, *(f"{key}={value}" for key, value in settings.items())])
-        yield _measure(name, label, partial(solve, case, method=method, **settings), problems, method, contest.repeats)
+        limit = case.time_limits.get(method) or time_limit(case.task, method, settings.get("segmentation", "slic"))
+        solver = partial(solve, case, method=method, **settings)
+        yield _measure(name, label, solver, problems, method, contest.repeats, limit)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import filter as matching
 from functools import partial
+from typing import Any
 
 from numpy.random import Generator
 
@@ -30,8 +31,8 @@ class Case:
     """Fields of `Scores`."""
     lidar: bool = False
     """Real scans in metres, which have parallax and are scored in millimetres."""
-    time_limits: Mapping[str, float] = field(default_factory=lambda: {"fast": 0.25, "learned": 0.8})
-    """By method, in J."""
+    time_limits: Mapping[str, float] = field(default_factory=dict)
+    """By method, in J, where the method's usual limit does not hold."""
 
 
 def _targets(fast: float, learned: float) -> dict[str, Figures]:
@@ -56,7 +57,7 @@ def _blurred(scale: int, sigma: float, rivals: list["partial[Array]"], *targets:
 
 
 def _filling(task: str, make: Callable[..., Problem], rivals: list["partial[Array]"], *targets: float) -> Case:
-    return Case(task, make, rivals, _targets(*targets), time_limits={"fast": 0.25, "learned": 1.0})
+    return Case(task, make, rivals, _targets(*targets))
 
 
 def _noisy(sigma: float, *targets: float) -> Case:
@@ -91,18 +92,18 @@ CASES = {
         dataset="kitti_completion",
         metrics=("rmse", "mae"),
         lidar=True,
-        time_limits={"fast": 0.17, "learned": 1.0},
+        time_limits={"fast": 0.17},
     ),
-    "burst_x4": Case("fuse", partial(degrade.burst, scale=4, sigma=5), [], {"robust": (38.5,)}, time_limits={}),
+    "burst_x4": Case("fuse", partial(degrade.burst, scale=4, sigma=5), [], {"robust": (38.5,)}),
 }
 
 
-def choose(patterns: Sequence[str]) -> list[str]:
-    """The cases that match any of `patterns`: a name, a task, or a wildcard such as `sr_*`."""
+def choose(patterns: Sequence[str], table: Mapping[str, Any] = CASES) -> list[str]:
+    """The cases of `table` that match any of `patterns`: a name, a task, or a wildcard such as `sr_*`."""
     chosen: list[str] = []
     for pattern in patterns:
-        found = matching(CASES, pattern) or [name for name, case in CASES.items() if case.task == pattern]
+        found = matching(table, pattern) or [name for name, case in table.items() if case.task == pattern]
         if not found:
-            raise unknown_name("case", pattern, CASES)
+            raise unknown_name("case", pattern, table)
         chosen += found
-    return [name for name in CASES if name in chosen]
+    return [name for name in table if name in chosen]

@@ -18,7 +18,7 @@ class Figure:
     at_least: float | None = None
 
     def __str__(self) -> str:
-        line = f"{self.name:<58} {self.value:>9.3f} {self.unit:<3}"
+        line = f"{self.name:<70} {self.value:>9.3f} {self.unit:<3}"
         if self.at_most is not None:
             return f"{line} at most {self.at_most:.4g}: {'met' if self.value <= self.at_most else 'MISSED'}"
         if self.at_least is not None:

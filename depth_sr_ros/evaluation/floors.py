@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,10 @@ from depth_sr_ros.core.errors import InputError, unknown_name
 from depth_sr_ros.core.methods import tgv
 from depth_sr_ros.core.types import Array, Scene
 from depth_sr_ros.evaluation import datasets, degradations, metrics, peers
-from depth_sr_ros.evaluation.benchmark import solve, timed, unit_time
+from depth_sr_ros.evaluation.benchmark import solve
 from depth_sr_ros.evaluation.cases import CASES, Case
 from depth_sr_ros.evaluation.degradations import Problem
+from depth_sr_ros.evaluation.timing import time_limit, timed, unit_time
 
 MARGIN = 1.0
 """dB by which the strongest methods must beat aligned bicubic."""
@@ -39,8 +39,6 @@ class Floor:
     source: str
     figures: Mapping[str, float]
     """By case."""
-    time_limit: float
-    """In J."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     scenes: str = ""
     """Names apart by spaces; empty for the whole set."""
@@ -54,13 +52,12 @@ def _enlargements(*figures: float, scales: Sequence[int] = (2, 4, 8)) -> dict[st
     return dict(zip((f"{kind}_x{scale}" for kind in ("blur", "noisy") for scale in scales), figures, strict=False))
 
 
-def _completions(method: str, time_limit: float, settings: Mapping[str, Any], *figures: float) -> Floor:
+def _completions(method: str, settings: Mapping[str, Any], *figures: float) -> Floor:
     scenes = "aloe art baby1 books cones moebius plastic reindeer sawtooth teddy"
     return Floor(
         method,
         "Table 5.1",
         dict(zip(("sampled_10", "sampled_5", "sampled_1"), figures, strict=True)),
-        time_limit,
         settings,
         scenes,
     )
@@ -73,51 +70,47 @@ FLOORS = (
         "wavelet",
         "Tables 3.1-2",
         _enlargements(34.1, 30.7, 27.1, 32.5, 29.8, 26.8),
-        0.8,
         scenes="aloe art cones reindeer",
     ),
     Floor(
         "segment_median",
         "Tables 4.1-2",
         _enlargements(33.1, 29.9, 32.6, 29.6, scales=(4, 8)),
-        5,
         _MEAN_SHIFT,
         "aloe art cones moebius reindeer teddy",
     ),
-    Floor("segment_median", "Table 5.7", {"denoise_5": 34.2, "denoise_10": 34.1}, 1),
-    Floor("median_fill", "Table 4.3", _enlargements(36.5, 34.3, scales=(4, 8)), 1, dataset="middlebury_half"),
-    _completions("median_fill", 1, {}, 34.5, 33.1, 27.3),
-    _completions("median_fill", 5, _MEAN_SHIFT, 32.2, 31.9, 30.2),
-    Floor("median_fill", "Table 5.4", {"drsr_x2": 33.8, "drsr_x4": 32.1}, 5, _MEAN_SHIFT, dataset="middlebury_half"),
-    Floor("median_fill", "ours", {"scribbles": 33.0}, 1),
-    _completions("plane_fit", 1, {}, 31.2, 30.3, 25.7),
-    _completions("plane_fit", 5, _MEAN_SHIFT, 32.1, 31.6, 28.8),
-    Floor("plane_fit", "ours", {"scribbles": 33.0}, 1),
-    Floor("gmm", "Table 6.5", _enlargements(42.1, 38.3, 38.1, 35.5, scales=(2, 4)), 3, beats_bicubic=True),
+    Floor("segment_median", "Table 5.7", {"denoise_5": 34.2, "denoise_10": 34.1}),
+    Floor("median_fill", "Table 4.3", _enlargements(36.5, 34.3, scales=(4, 8)), dataset="middlebury_half"),
+    _completions("median_fill", {}, 34.5, 33.1, 27.3),
+    _completions("median_fill", _MEAN_SHIFT, 32.2, 31.9, 30.2),
+    Floor("median_fill", "Table 5.4", {"drsr_x2": 33.8, "drsr_x4": 32.1}, _MEAN_SHIFT, dataset="middlebury_half"),
+    Floor("median_fill", "ours", {"scribbles": 33.0}),
+    _completions("plane_fit", {}, 31.2, 30.3, 25.7),
+    _completions("plane_fit", _MEAN_SHIFT, 32.1, 31.6, 28.8),
+    Floor("plane_fit", "ours", {"scribbles": 33.0}),
+    Floor("gmm", "Table 6.5", _enlargements(42.1, 38.3, 38.1, 35.5, scales=(2, 4)), beats_bicubic=True),
     Floor(
         "gmm",
         "Tables 6.8-9",
         _enlargements(32.3, 31.8, scales=(8,)),
-        3,
         scenes="aloe art baby1 cones plastic reindeer sawtooth venus",
         beats_bicubic=True,
     ),
-    Floor("residual", "Table 6.5", _enlargements(39.2, 38.2, 34.6, 33.9, 33.7, 31.8), 0.8, beats_bicubic=True),
+    Floor("residual", "Table 6.5", _enlargements(39.2, 38.2, 34.6, 33.9, 33.7, 31.8), beats_bicubic=True),
     *(
-        Floor("tgv", "Table 6.5", _TGV, 15, {"start": start}, beats_bicubic=True)
+        Floor("tgv", "Table 6.5", _TGV, {"start": start}, beats_bicubic=True)
         for start in ("residual", "bicubic", "sparse")
     ),
     Floor(
         "dictionary",
         "Mandal Table 1",
         _enlargements(1.89, 3.16, 5.26),
-        15,
         scenes="aloe baby1 cones plastic teddy venus",
         metric="rmse",
         beats_bicubic=True,
     ),
-    Floor("marching", "ours", {"scribbles": 35.0}, 0.8),
-    Floor("diffusion", "ours", {"scribbles": 35.0}, 0.8),
+    Floor("marching", "ours", {"scribbles": 35.0}),
+    Floor("diffusion", "ours", {"scribbles": 35.0}),
 )
 
 
@@ -132,6 +125,7 @@ class Row:
     """Over `plain`, in dB."""
     time: float
     """In J, on the motorcycle at 640x480."""
+    time_limit: float | None
     iterations: int | None
     """How many this start of `tgv` needs to come near the default result."""
     beats_residual_start: bool = False
@@ -144,7 +138,7 @@ class Row:
             "floor": self.ours >= figure if self.floor.metric == "psnr" else self.ours <= figure,
             "margin over bicubic": self.gain >= MARGIN or not self.floor.beats_bicubic,
             "order of the starts": not self.beats_residual_start,
-            "time": self.time <= self.floor.time_limit,
+            "time": self.time <= (self.time_limit or np.inf),
         }
         return [name for name, passed in met.items() if not passed]
 
@@ -155,7 +149,7 @@ class Row:
         verdict = f"misses {', '.join(self.misses)}" if self.misses else "met"
         margin = f" ({self.gain:+.2f} dB)" if floor.beats_bicubic else ""
         return _LINE.format(
-            label, self.case, floor.source, *figures, floor.time_limit, self.iterations or "", verdict + margin
+            label, self.case, floor.source, *figures, self.time_limit, self.iterations or "", verdict + margin
         )
 
 
@@ -179,7 +173,7 @@ def iterations_needed(problems: Sequence[Problem], start: str, psnr: float) -> i
 
 def _time(case: Case, solver: Callable[[Problem], Array]) -> float:
     problem = case.degrade(datasets.as_levels(datasets.motorcycle()).resized(_TIMED_SHAPE), np.random.default_rng(0))
-    return median(timed(partial(solver, problem))[1] for _ in range(3)) / unit_time(_TIMED_SHAPE)
+    return timed(partial(solver, problem))[1] / unit_time(_TIMED_SHAPE)
 
 
 def run(data: Path, methods: Sequence[str] = (), seed: int = 0) -> Iterator[Row]:
@@ -207,4 +201,5 @@ def run(data: Path, methods: Sequence[str] = (), seed: int = 0) -> Iterator[Row]
                 needed = iterations_needed(problems, floor.settings["start"], goal)
                 ahead = floor.settings["start"] == "sparse" and ours.psnr > default_tgv[name]
             figures = getattr(ours, floor.metric), getattr(plain, floor.metric), ours.psnr - plain.psnr
-            yield Row(floor, name, *figures, _time(case, solver), needed, ahead)
+            limit = time_limit(case.task, floor.method, floor.settings.get("segmentation", "slic"))
+            yield Row(floor, name, *figures, _time(case, solver), limit, needed, ahead)

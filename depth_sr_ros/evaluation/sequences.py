@@ -20,10 +20,10 @@ from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.holes import fill_nearest
 from depth_sr_ros.core.types import Array
 from depth_sr_ros.evaluation import datasets, metrics
-from depth_sr_ros.evaluation.benchmark import timed, unit_time
 from depth_sr_ros.evaluation.cases import CASES
 from depth_sr_ros.evaluation.figures import Figure, report
 from depth_sr_ros.evaluation.rings import thin_rings
+from depth_sr_ros.evaluation.timing import BEYOND_LIBRARY, time_limit, timed, unit_time
 from depth_sr_ros.frames.camera import Camera, rays
 from depth_sr_ros.frames.config import Config
 from depth_sr_ros.frames.images import encode_depth
@@ -51,7 +51,7 @@ def bursts(data: Path) -> Iterator[Figure]:
     case = CASES["burst_x4"]
     scenes = datasets.load(data, case.dataset)
     problems = [case.degrade(scene, np.random.default_rng([0, i])) for i, scene in enumerate(scenes)]
-    for method, limit in (("robust", 5.0), ("shift_add", 1.0)):
+    for method in methods.names("fuse"):
         clean, spoilt, times = list[float](), list[float](), list[float]()
         for problem, other in zip(problems, [*problems[1:], problems[0]], strict=True):
             frames, shape = list(problem.depth), problem.truth.shape
@@ -62,7 +62,12 @@ def bursts(data: Path) -> Iterator[Figure]:
                 scores.append(metrics.score(depth, problem.truth, peak=255, ssim=False).psnr)
         yield Figure(f"{method}: burst_x4", fmean(clean), "dB", at_least=38.5)
         yield Figure(f"{method}: lost to one unrelated frame", fmean(clean) - fmean(spoilt), "dB", at_most=0.5)
-        yield Figure(f"{method}: time", median(times) * np.prod(shape) / unit_time(shape), "J", at_most=limit)
+        yield Figure(
+            f"{method}: time",
+            median(times) * np.prod(shape) / unit_time(shape),
+            "J",
+            at_most=time_limit("fuse", method),
+        )
 
 
 def _run(task: str, values: dict[str, Any], frames: Iterable[Frame], tree: TransformTree) -> list[Output]:
@@ -203,7 +208,9 @@ def sweeps(data: Path) -> Iterator[Figure]:
         Pipeline(Config("complete", {"method": "fast", "sweeps": 5}), tree.lookup), frames, id
     )
     shape = frames[0].color_info.shape
-    yield Figure("five scans: time beyond the library call", median(times[5:]) / unit_time(shape), "J", at_most=0.25)
+    yield Figure(
+        "five scans: time beyond the library call", median(times[5:]) / unit_time(shape), "J", at_most=BEYOND_LIBRARY
+    )
 
 
 def _times_beyond_library(pipeline: Pipeline, frames: Iterable[Frame], use: Callable[[Output], object]) -> list[float]:
@@ -254,7 +261,7 @@ def overhead(data: Path) -> Iterator[Figure]:
         ("the same, five sweeps with a sixth of each in view", "complete", {"sweeps": 5}, scan, id),
     ]
     for name, task, values, frame, use in cases:
-        yield Figure(name, _beyond_library(task, {"method": "fast", **values}, frame, use), "J", at_most=0.25)
+        yield Figure(name, _beyond_library(task, {"method": "fast", **values}, frame, use), "J", at_most=BEYOND_LIBRARY)
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def test_a_wrong_request_is_named(small_data, capsys, arguments, advice):
 @pytest.mark.parametrize("case", [name for name, case in CASES.items() if "fast" in case.targets])
 def test_fast_meets_its_accuracy_target(data_dir, case):
     examples = datasets.load(data_dir, CASES[case].dataset)
-    [row] = run_case(case, examples, Contest(["fast"], with_peers=False, repeats=1))
+    [row] = run_case(case, examples, Contest(["fast"], with_peers=False, repeats=0))
     assert row.targets
     assert set(row.misses) <= {"time"}
 

@@ -16,8 +16,8 @@ def test_every_method_from_a_paper_has_a_floor():
 
 
 def test_a_row_names_what_it_misses():
-    floor = floors.Floor("dictionary", "", {"blur_x2": 1.89}, 15, metric="rmse", beats_bicubic=True)
-    row = floors.Row(floor, "blur_x2", ours=1.5, plain=3.0, gain=6.0, time=10.0, iterations=None)
+    floor = floors.Floor("dictionary", "", {"blur_x2": 1.89}, metric="rmse", beats_bicubic=True)
+    row = floors.Row(floor, "blur_x2", ours=1.5, plain=3.0, gain=6.0, time=10.0, time_limit=15, iterations=None)
     assert row.misses == []
     assert replace(row, ours=2.9, gain=0.3, time=16.0).misses == ["floor", "margin over bicubic", "time"]
     assert replace(row, floor=replace(floor, metric="psnr")).misses == ["floor"]

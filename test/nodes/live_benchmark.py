@@ -5,6 +5,7 @@ import os
 import time
 from contextlib import closing
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import harness
@@ -15,10 +16,13 @@ from harness import Robot, image, pixels, stamps
 
 from depth_sr_ros.cli.main import main as command
 from depth_sr_ros.core.grids import resize_nearest
-from depth_sr_ros.evaluation.benchmark import unit_time
+from depth_sr_ros.evaluation import streams
+from depth_sr_ros.evaluation.benchmark import Contest
+from depth_sr_ros.evaluation.cases import choose
 from depth_sr_ros.evaluation.datasets import motorcycle
 from depth_sr_ros.evaluation.metrics import score
-from depth_sr_ros.frames.camera import Camera
+from depth_sr_ros.evaluation.timing import measure_unit, share_threads
+from depth_sr_ros.evaluation.workloads import WORKLOADS, camera_for
 from depth_sr_ros.frames.messages import origin
 from depth_sr_ros.frames.preview import colorize
 from depth_sr_ros.nodes.outputs import header_message
@@ -40,8 +44,7 @@ class Feed:
         self.robot, self.sent = robot, []
         self.depths = [resize_nearest(depth, depth_shape) for depth, _ in frames]
         self._messages = [(image(color, 0), image(d, 0)) for d, (_, color) in zip(self.depths, frames, strict=True)]
-        rows, columns = frames[0][1].shape[:2]
-        camera = Camera.pinhole((rows, columns), 0.82 * columns, 0.82 * columns, (columns - 1) / 2, (rows - 1) / 2)
+        camera = camera_for(frames[0][1].shape)
         robot.calibrate("color", camera)
         robot.calibrate("depth", camera.resized(depth_shape))
 
@@ -187,6 +190,44 @@ def chain(robot):
     time.sleep(3)
     used = sum(sum(process.cpu_times()[:2]) for process in processes) - before
     yield f"idle: {100 * used / 3:.1f}% of one core for the three nodes"
+
+
+def one_workload(robot, load, name):
+    sensed, transports = load.frame(), {"color_transport": "compressed", "depth_transport": "compressedDepth"}
+    values = {"method": name, "threads": args.threads, **(transports if args.compressed else {})}
+    if load.task == "complete" and not load.is_scan:
+        values["input"] = "depth"
+    keys = OUTPUTS if args.every_output else ("depth",)
+    heard = [robot.listen(f"{load.task}/{key}", keep=len, raw=True) for key in keys]
+    node = robot.start(load.task, values)
+    frames = [
+        {topic: harness.native(one) for topic, one in each.items()} for each in streams.frames(sensed, args.compressed)
+    ]
+    frames = cycle(frames)
+
+    def send(stamp):
+        for topic, message in next(frames).items():
+            message.header = header_message("camera", stamp)
+            robot.send(topic, message)
+
+    robot.stream(send, lambda: all(heard) or "Dropped a frame" in node.log, period=0.3)
+    robot.until(lambda: node_process(robot, load.task).cpu_percent(0.2) < 20)
+    if not all(heard):
+        return [node.log.splitlines()[-1]]
+    args.unit[load.shape] = measure_unit(load.shape)
+    for count in range(len(heard[-1]) + 1, len(heard[-1]) + 31):
+        send(time.time_ns())
+        robot.until(lambda count=count: len(heard[-1]) >= count, step=0.02)
+    time.sleep(0.6)
+    return list(costs(robot, [load.task], load.shape))
+
+
+def workloads(robot):
+    """The frames of docs/speed.md, one at a time through their task's node."""
+    for name in choose(args.workloads, WORKLOADS):
+        for entrant in Contest([args.method] if args.method else []).entrants(WORKLOADS[name].task):
+            with closing(Robot()) as own:
+                yield f"{name}, {entrant}: {'; '.join(one_workload(own, WORKLOADS[name], entrant))}"
 
 
 def startup(robot):
@@ -340,6 +381,7 @@ CASES = {
         upsample,
         outputs,
         chain,
+        workloads,
         startup,
         silence,
         compiling,
@@ -359,11 +401,16 @@ def main():
     parser.add_argument("--data", type=Path, default=os.environ.get("DEPTH_SR_DATA"), help="default: $DEPTH_SR_DATA")
     parser.add_argument("--seconds", type=float, default=10.0, help="length of each timed stream")
     parser.add_argument("--pictures", type=Path, metavar="DIR", help="keep a picture of the real recordings' results")
+    group = parser.add_argument_group("for workloads, where --method may be all")
+    group.add_argument("--workloads", nargs="+", default=["*_848x480"], help="names, tasks or wildcards")
+    group.add_argument("--threads", type=int, default=0, help="for the node and for J")
+    group.add_argument("--compressed", action="store_true", help="send JPEG and PNG")
+    group.add_argument("--every-output", action="store_true", help="subscribe to more than the depth")
     parser.parse_args(namespace=args)
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"unknown case {unknown.pop()!r}: use {', '.join(CASES)}")
-    # Before any node competes for the cores, and the best of three: a slow J would flatter every figure.
-    args.unit = {shape: min(unit_time.__wrapped__(shape) for _ in range(3)) for shape in (VGA, KITTI)}
+    share_threads(args.threads)
+    args.unit = {shape: measure_unit(shape) for shape in (VGA, KITTI)}  # Before any node competes for the cores.
     harness.start_ros()
     print(f"Launch files run by {'ros2 launch' if harness.HAS_LAUNCH else 'the harness'}")
     for name in args.cases or CASES:
