@@ -1,0 +1,38 @@
+"""Files written by a released version open whole."""
+
+from dataclasses import astuple
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+import depth_sr_ros as dsr
+from depth_sr_ros.core import methods
+from depth_sr_ros.frames.config import Config
+from depth_sr_ros.recordings.parameters import read_parameters
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize("task", methods.TASKS)
+def test_a_saved_parameter_file_keeps_every_value(task):
+    saved = yaml.safe_load((HERE / "parameters.yaml").read_bytes())[f"/{task}"]["ros__parameters"]
+    assert saved["max_range"] == 7.5
+    assert saved.items() <= Config(task, read_parameters(HERE / "parameters.yaml", task, None)).values().items()
+
+
+def test_recorded_statistics_keep_every_field():
+    kind, types = "depth_sr_ros/msg/FrameStats", get_typestore(Stores.ROS2_HUMBLE)
+    types.register(get_types_from_msg((HERE.parents[1] / "msg" / "FrameStats.msg").read_text(), kind))
+    stats = types.deserialize_cdr((HERE / "frame_stats.cdr").read_bytes(), kind)
+    assert astuple(stats)[1:] == ("fast", 0.5, 0.25, 0.125, 1, 0.75, 2, 3, 40, 2, kind)
+
+
+@pytest.mark.parametrize("task", ["upsample", "denoise", "complete", "inpaint"])
+def test_a_network_of_format_1_gets_the_features_that_it_was_trained_on(task):
+    with np.load(HERE / "format_1.npz") as stored:
+        result, (depth, confidence) = getattr(dsr, task)(stored[task], stored["color"]), stored[f"{task}_result"]
+    assert np.nanmean(np.abs(result.depth - depth)) < 1e-4
+    assert np.abs(result.confidence - confidence).mean() < 1e-3
