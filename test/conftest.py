@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-# Before NumPy loads: its BLAS threads spin, and suites run side by side.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+from depth_sr_ros.core import process
+
+process.prepare()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from depth_sr_ros.core import process
 from depth_sr_ros.core.errors import InputError, unknown_name
 
 # subcommand -> (module of this package, help). The module has `add_arguments(parser)` and `run(args) -> int`.
@@ -62,8 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # OpenCV and Pillow would report a bad file a second time, in their own words.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     warnings.filterwarnings("ignore", module="PIL")
-    # BLAS threads spin between small products. On a busy machine that made SciPy's triangulation take minutes.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    process.prepare()
     # SIGTERM then unwinds as Ctrl-C does, which removes unfinished outputs.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

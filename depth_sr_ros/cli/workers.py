@@ -11,6 +11,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from depth_sr_ros.core import memory
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.recordings.planning import Job
 from depth_sr_ros.recordings.steps import Outcome, Tick
@@ -34,6 +35,7 @@ def run_job(job: Job, tick: Tick = lambda: None) -> Outcome:
 
 def _start_process() -> None:
     """Only the parent answers Ctrl-C. It ends its workers with SIGTERM, which unwinds, so that their drafts go."""
+    memory.share_one_heap()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 

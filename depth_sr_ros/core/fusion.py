@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from depth_sr_ros.core import inputs, methods, motion, safety
+from depth_sr_ros.core import inputs, memory, methods, motion, safety
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.holes import fill_nearest
@@ -114,6 +114,7 @@ def fuse_registered(
     method = methods.find("fuse", settings.pop("method", None))
     options, own_settings = method.split(settings, TaskOptions)
     shape = inputs.scaled_shape(last.values.shape, scale)
+    memory.keep_for(shape[0] * shape[1])
     prior = inputs.read_confidence(confidence, last.values.shape)
     landings = [landed.reshape(3, -1) for landed in (*earlier, motion.move(last.finite, np.eye(4)))]
     merged = last

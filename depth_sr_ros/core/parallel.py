@@ -13,17 +13,12 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
-import numpy as np
 
 T = TypeVar("T")
 
 # Every fast-math liberty except "no NaN" and "no Inf", which are values here.
 _COMPILE = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
 _threads: ContextVar[int] = ContextVar("threads", default=0)
-
-# Freeing one large block raises glibc's thresholds for giving memory back, so that a frame's temporaries are reused
-# and not faulted in again page by page. The block is never touched, so it costs no memory.
-np.empty(30 * 2**20, np.uint8)
 
 
 def kernel(function: Callable[..., T]) -> Callable[..., T]:
@@ -69,6 +64,8 @@ def _pool(process: int) -> ThreadPoolExecutor:
 def in_bands(function: Callable[..., T], length: int, *arguments: Any) -> list[T]:
     """Call `function(start, stop, *arguments)` on one band of `range(length)` per thread, and return the results."""
     bands = max(1, min(thread_count(), length))
+    if bands == 1:
+        return [function(0, length, *arguments)]
     edges = [length * band // bands for band in range(bands + 1)]
     first, *rest = (partial(function, edges[band], edges[band + 1], *arguments) for band in range(bands))
     offered = [(_pool(os.getpid()).submit(band), band) for band in rest]

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from numpy.typing import ArrayLike
 
-from depth_sr_ros.core import inputs, methods, safety
+from depth_sr_ros.core import inputs, memory, methods, safety
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.grids import place_samples, resize_color, resize_nearest
 from depth_sr_ros.core.options import CompleteOptions, InpaintOptions, TaskOptions
@@ -46,6 +46,7 @@ class _Call(Generic[T]):
     def run(self, shape: Shape, ceiling: float = safety.ESTIMATED, parallax: bool = False) -> Enhanced:
         if not self.readings.measured:
             return safety.blank(shape)
+        memory.keep_for(shape[0] * shape[1])
         color = None if self.color is None else resize_color(self.color, shape)
         scene = Scene(self.readings.finite, color, shape, self.readings.measured, parallax)
         with use_threads(self.options.threads):

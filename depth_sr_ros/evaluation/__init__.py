@@ -1,6 +1,5 @@
 """Degradations, metrics, peers and benchmark cases."""
 
-import os
+from depth_sr_ros.core import process
 
-# SciPy's triangulation makes one LAPACK call a triangle, and BLAS threads that spin between them can take minutes.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+process.prepare()  # Before NumPy loads, for the modules here that run as programs.

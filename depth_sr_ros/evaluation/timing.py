@@ -51,10 +51,13 @@ def share_threads(count: int) -> None:
 
 
 def measure_unit(shape: Shape) -> float:
-    """J in seconds: OpenCV's joint bilateral filter at `shape`. The best of three, so that a hiccup flatters nobody."""
+    """J in seconds: OpenCV's joint bilateral filter at `shape`. The best of several: a hiccup would flatter us."""
     scene = motorcycle().resized(shape)
     color, depth = scene.color.astype(np.float32), np.nan_to_num(scene.truth)
-    return min(timed(lambda: cv2.ximgproc.jointBilateralFilter(color, depth, -1, 10, 3), 3)[1] for _ in range(3))
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < _PATIENCE / 4:
+        times.append(timed(lambda: cv2.ximgproc.jointBilateralFilter(color, depth, -1, 10, 3), 3)[1])
+    return min(times)
 
 
 unit_time = cache(measure_unit)

@@ -1,18 +1,16 @@
 """Starts a node, and ends it with status 0 on Ctrl-C or SIGTERM."""
 
-import ctypes
 import os
-import platform
 import signal
 import sys
 from importlib import import_module
 from threading import Event
 from typing import Any
 
+from depth_sr_ros.core import process
 from depth_sr_ros.core.errors import InputError
 
 _PLAYERS = {"bag": "BagNode", "scene": "SceneNode"}
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def main(name: str) -> int:
@@ -20,7 +18,7 @@ def main(name: str) -> int:
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    _prepare_process()
+    process.prepare()
 
     import rclpy
     from rclpy.signals import SignalHandlerOptions
@@ -44,18 +42,6 @@ def main(name: str) -> int:
     rclpy.shutdown()
     # A compile or a slow frame cannot be interrupted, and the interpreter would crash if it were torn down under one.
     os._exit(0)
-
-
-def _prepare_process() -> None:
-    # BLAS threads spin after each small matrix product, taking the cores from the next node in a chain.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if platform.libc_ver()[0] == "glibc":
-        # Keep each frame's buffers for the next. Handing them back to the kernel costs milliseconds in page faults.
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
-        # One heap for all threads, so that each does not keep such a reserve of its own.
-        mallopt(_M_ARENA_MAX, 1)
 
 
 def _create(name: str) -> Any:
