@@ -1,35 +1,72 @@
 """The geometry of holes: what lies nearest, how wide they are and how far apart samples stand."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from depth_sr_ros.core.parallel import kernel
+from depth_sr_ros.core.lanes import LANES, bits, load, ramp, store, where
+from depth_sr_ros.core.parallel import kernel, lean_inline, lean_kernel
 from depth_sr_ros.core.types import Array, Scene
 
 
-@kernel
-def _sweep_nearest(filled: Array, offsets: Array, holes: Array, step: int) -> None:
+class _Nearest(NamedTuple):
+    """For each pixel, the nearest measurement found so far. The offsets are set only where the image has holes."""
+
+    value: Array
+    down: Array
+    right: Array
+
+
+@lean_inline
+def _adopt_from_row(image: Array, nearest: _Nearest, y: int, x: int, step: int) -> None:
+    """Let the pixels from `x` on adopt the nearest measurement of their three neighbours in the row before."""
+    value, measured = load(nearest.value, y, x), load(image, y, x) == load(image, y, x)
+    known = (value == value) & ~measured
+    down = where(known, load(nearest.down, y, x), where(measured, 0, np.inf))
+    right = where(known, load(nearest.right, y, x), 0)
+    v = y - step
+    for side in range(3 if 0 <= v < len(image) else 0):
+        dx = (0, -step, step)[side]
+        other, source = load(nearest.value, v, x + dx), load(image, v, x + dx)
+        its_down = where(source == source, 0, load(nearest.down, v, x + dx)) - step
+        its_right = where(source == source, 0, load(nearest.right, v, x + dx)) + dx
+        inside = (ramp() >= -x - dx) & (ramp() < image.shape[1] - x - dx)
+        nearer = inside & (other == other) & (its_down * its_down + its_right * its_right < down * down + right * right)
+        value, down, right = where(nearer, other, value), where(nearer, its_down, down), where(nearer, its_right, right)
+    store(nearest.value, y, x, value)
+    store(nearest.down, y, x, down)
+    store(nearest.right, y, x, right)
+
+
+@lean_kernel
+def _sweep_nearest(image: Array, nearest: _Nearest, step: int) -> None:
     """Let each hole, in raster order or its reverse, adopt the nearest measurement of the neighbours before it."""
-    rows, columns = filled.shape
-    for i in range(len(holes)):
-        y, x = divmod(holes[i if step > 0 else len(holes) - 1 - i], columns)
-        best = np.inf if np.isnan(filled[y, x]) else float(offsets[y, x, 0]) ** 2 + float(offsets[y, x, 1]) ** 2
-        for dy, dx in ((0, -step), (-step, 0), (-step, -step), (-step, step)):
-            v, u = y + dy, x + dx
-            if 0 <= v < rows and 0 <= u < columns and not np.isnan(filled[v, u]):
-                down, right = offsets[v, u, 0] + dy, offsets[v, u, 1] + dx
-                if down * down + right * right < best:
-                    best = down * down + right * right
-                    filled[y, x], offsets[y, x, 0], offsets[y, x, 1] = filled[v, u], down, right
+    rows, columns = image.shape
+    for y in range(0 if step > 0 else rows - 1, rows if step > 0 else -1, step):
+        last = (columns - 1) // LANES * LANES
+        value, down, right = np.float32(np.nan), np.float32(np.inf), np.float32(0)
+        for left in range(0 if step > 0 else last, columns if step > 0 else -1, step * LANES):
+            end = min(left + LANES, columns) - 1
+            if not bits(~(load(image, y, left) == load(image, y, left))):
+                value, down, right = image[y, end if step > 0 else left], np.float32(0), np.float32(0)
+                continue
+            _adopt_from_row(image, nearest, y, left, step)
+            for i in range(end - left + 1):
+                x = np.uint32(left + i if step > 0 else end - i)
+                right -= np.float32(step)
+                own_down, own_right = nearest.down[y, x], nearest.right[y, x]
+                if not down * down + right * right < own_down * own_down + own_right * own_right:
+                    value, down, right = nearest.value[y, x], own_down, own_right
+                nearest.value[y, x], nearest.down[y, x], nearest.right[y, x] = value, down, right
 
 
 def fill_nearest(image: Array) -> Array:
-    """A copy of `image` in which each NaN has the nearest other value, by two chamfer sweeps."""
-    filled = image.copy()
-    holes = np.flatnonzero(np.isnan(image))
-    offsets = np.zeros((*image.shape, 2), np.int32)
+    """A copy of the float32 `image` in which each NaN has the nearest other value, by two chamfer sweeps."""
+    image = np.require(image, np.float32, ["C", "A", "W"])
+    nearest = _Nearest(image.copy(), np.empty_like(image), np.empty_like(image))
     for step in (1, -1):
-        _sweep_nearest(filled, offsets, holes, step)
-    return filled
+        _sweep_nearest(image, nearest, step)
+    return nearest.value
 
 
 def filled_depth(scene: Scene) -> Array:

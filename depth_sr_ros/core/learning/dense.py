@@ -5,16 +5,16 @@ import numpy as np
 
 from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.holes import filled_depth
-from depth_sr_ros.core.lanes import LANES, load, store
 from depth_sr_ros.core.learning import features
 from depth_sr_ros.core.learning.features import CELL, Features
+from depth_sr_ros.core.methods.fast.guide import BLIND
+from depth_sr_ros.core.methods.fast.smoothing import Pass, smooth
 from depth_sr_ros.core.parallel import in_bands, kernel
 from depth_sr_ros.core.types import Array, Scene
 
 PLANES = 5
 _CALM_BELOW_SCALE = 3
-_CALM_PASSES = ((1, 3), (2, 1.7), (4, 1))
-"""Tap distance in pixels, and the depth difference, in standard deviations of the noise, that counts a quarter."""
+_CALM_PASSES = (Pass(1, 3.0, np.inf, 1.0), Pass(2, 1.7, np.inf, 1.0), Pass(4, 1.0, np.inf, 1.0))
 
 
 @kernel
@@ -53,6 +53,7 @@ def _cubic(
 
 
 def _base(depth: Array, scene: Scene) -> Array:
+    """Bicubic at the padded size. Pillow's takes a tenth of the method's time, and treats the border otherwise."""
     if depth.shape == scene.shape:
         return features.pad(depth)
     base = np.empty(features.padded_shape(scene.shape), np.float32)
@@ -70,29 +71,11 @@ def _roughness(depth: Array) -> float:
     return float(np.partition(mixed, mixed.size // 2)[mixed.size // 2]) / (6 * 0.6745) if mixed.size else 0.0
 
 
-@kernel
-def _calm_pass(start: int, stop: int, depth: Array, step: int, tolerance: float, out: Array) -> None:
-    for y in range(start, stop):
-        for x in range(0, depth.shape[1], LANES):
-            centre = load(depth, y, x)
-            pull, weights = centre * 0, centre * 0 + 1
-            for dy in (-step, 0, step):
-                for dx in (-step, 0, step):
-                    if dy or dx:
-                        change = load(depth, y + dy, x + dx) - centre
-                        unlike = change * (1 / tolerance)
-                        unlike = 1 + unlike * unlike
-                        weight = 1 / (unlike * unlike)
-                        pull, weights = pull + weight * change, weights + weight
-            store(out, y, x, centre + pull / weights)
-
-
 def _calm(depth: Array, noise: float) -> Array:
     """A quick edge-keeping filter. Beside a large edge, noise is too small a share of the span for a network to see."""
-    for step, tolerance in _CALM_PASSES:
-        calmer = np.empty_like(depth)
-        in_bands(_calm_pass, len(depth), depth, step, tolerance * noise, calmer)
-        depth = calmer
+    everywhere = np.full((1, depth.shape[1]), noise, np.float32)
+    for how in _CALM_PASSES:
+        depth = smooth(depth, BLIND, everywhere, how)
     return depth
 
 

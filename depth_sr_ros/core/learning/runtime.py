@@ -8,12 +8,12 @@ import onnxruntime
 
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.learning.features import CELL, Features
+from depth_sr_ros.core.models import MODELS
 from depth_sr_ros.core.parallel import thread_count
 from depth_sr_ros.core.types import Array
 
 FORMAT = "1"
 """Stored in every model file, beside the network's name. It stands for the features and the answer's layout."""
-MODELS = Path(__file__).parents[1] / "models"
 SHIPPED = ("default", "kitti")
 
 

@@ -11,16 +11,19 @@ from functools import cache
 import cv2
 import numpy as np
 
+from depth_sr_ros.core.lanes import LANES, load, store
 from depth_sr_ros.core.methods import bicubic
 from depth_sr_ros.core.methods.needs import doublings
 from depth_sr_ros.core.methods.patches import (
-    add_eight,
+    PANEL,
     add_patch,
     centred_patches,
+    for_multiply,
     greatest,
     multiply,
     overlap,
     read_arrays,
+    transform,
 )
 from depth_sr_ros.core.methods.sensor import Observation, Sensor, SensorSettings
 from depth_sr_ros.core.parallel import kernel
@@ -33,8 +36,6 @@ _GRADIENT_STEPS = 3
 _MOMENTUM = 0.7
 _THRESHOLDS = 25.0, 2.0
 """The error, in levels, that the first and the last round of shrinkage assume."""
-_LANES = 64
-"""A patch's length, padded to fill whole vector registers."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,12 @@ def _load(folder: str) -> tuple[Array, Array, Array, Array]:
 
 
 def arrange(centroids: Array, atoms: Array, deviations: Array) -> tuple[Array, Array, Array, Array]:
-    """A model as `shrink` takes it: centroids, atoms as columns and as rows, and the inverse deviations."""
-    to_eights, to_lanes = (0, -(SIDE**2) % 8), (0, _LANES - SIDE**2)
-    columns = np.ascontiguousarray(np.pad(atoms.transpose(0, 2, 1), ((0, 0), to_eights, to_lanes)))
-    return np.pad(centroids, ((0, 0), to_eights)), columns, np.pad(atoms, ((0, 0), (0, 0), to_lanes)), 1 / deviations
+    """A model as `shrink` takes it: centroids, atoms stacked as columns and as rows, and the inverse deviations."""
+    columns, rows = (
+        np.pad(stack.reshape(-1, SIDE**2), ((0, 0), (0, PANEL - SIDE**2)))
+        for stack in (atoms.transpose(0, 2, 1), atoms)
+    )
+    return for_multiply(centroids), np.ascontiguousarray(columns), np.ascontiguousarray(rows), 1 / deviations
 
 
 @kernel
@@ -73,10 +76,10 @@ def _shrink_rows(
 ) -> Array:
     count = (padded.shape[1] - SIDE) // _STRIDE + 1
     canvas = np.zeros(((stop - start - 1) * _STRIDE + SIDE, padded.shape[1]), np.float32)
-    patches, scores = np.zeros((centroids.shape[1], count), np.float32), np.empty((len(centroids), count), np.float32)
+    patches, scores = np.zeros((SIDE**2, count), np.float32), np.empty((len(rarities), count), np.float32)
     means, energies, choice = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.int32)
-    codes, recoded = np.empty((1, _LANES), np.float32), np.empty(_LANES, np.float32)
-    across = patches.T
+    codes, patch = np.empty((1, PANEL), np.float32), np.empty((1, PANEL), np.float32)
+    across, recoded = patches.T, patch[0]
     for y in range(start, stop):
         centred_patches(padded, y * _STRIDE, SIDE, _STRIDE, patches, means, energies)
         multiply(centroids, patches, scores)
@@ -86,15 +89,15 @@ def _shrink_rows(
         greatest(scores, choice)
         for x in range(count):
             k, threshold = choice[x], variance / np.sqrt(energies[x])
-            codes[:], recoded[:] = 0, means[x]
-            for block in range(len(patches) // 8):
-                add_eight(across, x, 8 * block, columns, k, codes, 0)
+            transform(across, x, columns, k, codes)
+            for j in range(0, PANEL, LANES):
+                store(patch, 0, j, means[x])
             for atom in range(SIDE**2):
                 kept = abs(codes[0, atom]) - threshold * rarities[k, atom]
                 if kept > 0:
                     kept = np.copysign(kept, codes[0, atom])
-                    for j in range(rows.shape[2]):
-                        recoded[j] += kept * rows[k, atom, j]
+                    for j in range(0, PANEL, LANES):
+                        store(patch, 0, j, load(patch, 0, j) + kept * load(rows, k * SIDE**2 + atom, j))
             add_patch(canvas, (y - start) * _STRIDE, x * _STRIDE, SIDE, recoded)
     return canvas
 

@@ -11,9 +11,12 @@ import cv2
 import numpy as np
 
 from depth_sr_ros.core.methods.needs import guide
-from depth_sr_ros.core.parallel import kernel
+from depth_sr_ros.core.parallel import in_bands, kernel, use_threads
 from depth_sr_ros.core.settings import Settings, setting
 from depth_sr_ros.core.types import Array, Estimate, Scene
+
+_WORTH_THREADS = 60_000
+"""Fewer holes are done before another thread wakes."""
 
 
 @dataclass(frozen=True)
@@ -25,31 +28,46 @@ class DiffusionSettings(Settings):
 
 
 @kernel
-def _conductances(holes: Array, color: Array, falloff: float, neighbours: Array, weights: Array) -> None:
-    """Each hole's four neighbours, and the share of each in what flows into it. Nothing flows over the border."""
+def _conductances(start: int, stop: int, holes: Array, color: Array, falloff: float, weights: Array) -> None:
+    """The share of each of a hole's four neighbours in what flows into it. Nothing flows over the border."""
     rows, columns = color.shape[:2]
-    for i in range(holes.size):
-        y, x = divmod(holes[i], columns)
-        total = 0.0
+    for i in range(start, stop):
+        y, x = divmod(holes[i], np.uint32(columns))
+        total = np.float32(0)
         for side, (dy, dx) in enumerate(((0, -1), (0, 1), (-1, 0), (1, 0))):
             v, u = min(max(y + dy, 0), rows - 1), min(max(x + dx, 0), columns - 1)
-            apart = 0.0
+            apart = np.float32(0)
             for channel in range(3):
-                apart += (float(color[v, u, channel]) - float(color[y, x, channel])) ** 2
-            neighbours[i, side], weights[i, side] = v * columns + u, (v != y or u != x) / (1 + falloff * apart) ** 2
+                apart += (np.float32(color[v, u, channel]) - np.float32(color[y, x, channel])) ** 2
+            weights[i, side] = np.float32(v != y or u != x) / (np.float32(1) + falloff * apart) ** 2
             total += weights[i, side]
         for side in range(4):
             weights[i, side] /= total
 
 
 @kernel
-def _relax(holes: Array, neighbours: Array, weights: Array, iterations: int, depth: Array) -> None:
-    for _ in range(iterations):
-        for i in range(holes.size):
-            value = np.float32(0)
-            for side in range(4):
-                value += weights[i, side] * depth[neighbours[i, side]]
-            depth[np.uint32(holes[i])] = value
+def _relax(start: int, stop: int, holes: Array, weights: Array, columns: int, padded: Array) -> None:
+    """Give each hole the weighted mean of its neighbours. `padded` is flat, with one more row at either end."""
+    left, right, below, own = padded[columns - 1 :], padded[columns + 1 :], padded[2 * columns :], padded[columns:]
+    for i in range(np.uint32(start), np.uint32(stop)):
+        at = holes[i]
+        sideways = weights[i, 0] * left[at] + weights[i, 1] * right[at]
+        own[at] = sideways + weights[i, 2] * padded[at] + weights[i, 3] * below[at]
+
+
+def _settle(depth: Array, missing: Array, color: Array, settings: DiffusionSettings) -> Array:
+    """Black squares of a chessboard take their step, then white ones: no update waits for the one before it."""
+    rows, columns = depth.shape
+    white = np.not_equal.outer(np.arange(rows) % 2 == 1, np.arange(columns) % 2 == 1)
+    padded, falloff = np.pad(depth, ((1, 1), (0, 0))), np.float32(1 / (3 * settings.color_sigma**2))
+    halves = [np.flatnonzero(missing & squares).astype(np.uint32) for squares in (~white, white)]
+    weights = [np.empty((len(holes), 4), np.float32) for holes in halves]
+    with use_threads(1 if len(halves[0]) < _WORTH_THREADS else 0):
+        for holes, shares in zip(halves, weights, strict=True):
+            in_bands(_conductances, len(holes), holes, color, falloff, shares)
+        for holes, shares in list(zip(halves, weights, strict=True)) * settings.iterations:
+            in_bands(_relax, len(holes), holes, shares, columns, padded.ravel())
+    return padded[1:-1]
 
 
 def diffuse(sparse: Array, color: Array, settings: DiffusionSettings) -> Array:
@@ -68,14 +86,7 @@ def diffuse(sparse: Array, color: Array, settings: DiffusionSettings) -> Array:
     with np.errstate(invalid="ignore"):
         coarse = diffuse(halve(depth) / halve((~missing).astype(np.float32)), halve(color), settings)
     np.copyto(depth, cv2.resize(coarse, None, fx=2, fy=2)[:rows, :columns], where=missing)
-    # Black squares of a chessboard first, then white: no update waits for the one before it.
-    holes = np.flatnonzero(missing)
-    white = (holes // columns + holes % columns) % 2 == 1
-    holes = np.concatenate([holes[~white], holes[white]])
-    neighbours, weights = np.empty((holes.size, 4), np.uint32), np.empty((holes.size, 4), np.float32)
-    _conductances(holes, color, 1 / (3 * settings.color_sigma**2), neighbours, weights)
-    _relax(holes, neighbours, weights, settings.iterations, depth.ravel())
-    return depth
+    return _settle(depth, missing, color, settings)
 
 
 def inpaint(scene: Scene, settings: DiffusionSettings) -> Estimate:

@@ -13,15 +13,18 @@ from functools import cache
 import cv2
 import numpy as np
 
+from depth_sr_ros.core.lanes import LANES
 from depth_sr_ros.core.methods.needs import doublings
 from depth_sr_ros.core.methods.patches import (
-    add_eight,
+    PANEL,
     add_patch,
     centred_patches,
+    for_multiply,
     greatest,
     multiply,
     overlap,
     read_arrays,
+    transform,
 )
 from depth_sr_ros.core.methods.sensor import Observation, SensorSettings
 from depth_sr_ros.core.parallel import kernel
@@ -69,19 +72,14 @@ class Mixture:
     scale: int
     likelihoods: Array
     regressions: Array
-    """Per component: the transpose of S_HL S_L^-1, and a row of ones for the patch's mean, times the window."""
+    """Stacked by component: the transpose of S_HL S_L^-1 and a row of ones for the patch's mean, times the window."""
 
     @classmethod
     def of(cls, weights: Array, covariances: Array, regressions: Array) -> "Mixture":
-        """Arrays are padded with zeros, to suit `add_eight` and whole vector registers."""
         size = round(np.sqrt(regressions.shape[2]))
         affine = np.pad(regressions, ((0, 0), (0, 1), (0, 0)), constant_values=1) * window(size)
-        likelihoods = log_likelihoods(weights, covariances)
-        return cls(
-            size // COVERED,
-            np.pad(likelihoods, ((0, 0), (0, -likelihoods.shape[1] % 8))),
-            np.pad(affine, ((0, 0), (0, -affine.shape[1] % 8), (0, -affine.shape[2] % 64))),
-        )
+        stacked = np.pad(affine.reshape(-1, size * size), ((0, 0), (0, -size * size % PANEL)))
+        return cls(size // COVERED, for_multiply(log_likelihoods(weights, covariances)), stacked)
 
 
 @cache
@@ -110,13 +108,10 @@ def _estimate(
 ) -> Array:
     count, size = padded.shape[1] - SIDE + 1, COVERED * scale
     canvas = np.zeros(((stop - start - 1) * scale + size, (count - 1) * scale + size), np.float32)
-    patches = np.zeros((regressions.shape[1], count), np.float32)
-    products, scores = (
-        np.zeros((likelihoods.shape[1], count), np.float32),
-        np.empty((len(likelihoods), count), np.float32),
-    )
-    energies, choice = np.empty(count, np.float32), np.empty(count, np.int32)
-    larges = np.empty((1, regressions.shape[2]), np.float32)
+    width = -(-count // LANES) * LANES
+    patches, products = np.zeros((SIDE**2 + 1, count), np.float32), np.zeros((len(likelihoods), width), np.float32)
+    scores, choice = np.empty((len(regressions) // len(patches), width), np.float32), np.empty(width, np.int32)
+    energies, larges = np.empty(count, np.float32), np.empty((1, regressions.shape[1]), np.float32)
     across, large = patches.T, larges[0]
     for y in range(start, stop):
         centred_patches(padded, y, SIDE, 1, patches, patches[SIDE**2], energies)
@@ -124,9 +119,7 @@ def _estimate(
         multiply(likelihoods, products, scores)
         greatest(scores, choice)
         for x in range(count):
-            large[:] = 0
-            for block in range(len(patches) // 8):
-                add_eight(across, x, 8 * block, regressions, choice[x], larges, 0)
+            transform(across, x, regressions, choice[x], larges)
             add_patch(canvas, (y - start) * scale, x * scale, size, large)
     return canvas
 

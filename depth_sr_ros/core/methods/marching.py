@@ -4,18 +4,20 @@ A front moves into each hole, and a pixel that it reaches takes a weighted mean 
 of its own colour count most. The front slows on colour edges, so they are filled last. A guided filter finishes.
 """
 
-import heapq
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from depth_sr_ros.core.lanes import LANES, load, spread, total
 from depth_sr_ros.core.methods.needs import guide
-from depth_sr_ros.core.parallel import inline, kernel
+from depth_sr_ros.core.packed import contrast, pack_color
+from depth_sr_ros.core.parallel import inline, kernel, lean_kernel
 from depth_sr_ros.core.settings import Settings, setting
 from depth_sr_ros.core.types import Array, Estimate, Scene
 
 _GUIDE_VARIANCE = 10.0
+_QUEUES = 512
 
 
 @dataclass(frozen=True)
@@ -38,45 +40,53 @@ def _arrival(across: float, down: float, slowness: float) -> float:
 
 @kernel
 def fill_order(state: Array, slowness: Array, rim: Array, width: int) -> Array:
-    """The holes in the order that the front reaches them. `state` is 0 if known, 1 on holes and 2 beyond the image."""
+    """The holes in the order that the front reaches them. `state` is 0 if known, 1 on holes and 2 beyond the image.
+
+    The front waits in a ring of queues, one for each short stretch of time (Yatziv, Bartesaghi and Sapiro 2006). Unlike
+    a heap that takes constant time a pixel, and keeps neighbours together.
+    """
     time = np.empty(state.size, np.float32)
     for i in range(state.size):
         time[i] = np.inf if state[i] else 0
-    # One integer holds both the time, whose bits sort as it does, and the pixel.
-    bits, front = time.view(np.int32), [np.int64(pixel) for pixel in rim]
-    order, count = np.empty(state.size, np.int32), 0
-    while front:
-        pixel = heapq.heappop(front) & 0xFFFFFFFF
-        order[count] = pixel
-        count += state[pixel]
-        state[pixel] = 0
-        for near in (pixel - 1, pixel + 1, pixel - width, pixel + width):
-            if state[near] == 1 and time[near] == np.inf:
-                across, down = min(time[near - 1], time[near + 1]), min(time[near - width], time[near + width])
-                time[near] = _arrival(across, down, slowness[near])
-                heapq.heappush(front, np.int64(bits[near]) << 32 | near)
+    per_time = min(2.0, (_QUEUES - 2) / slowness.max())
+    # Each queue is a linked list, which starts at its own entry past the pixels'.
+    following, tails = np.full(state.size + _QUEUES, -1, np.int32), state.size + np.arange(_QUEUES)
+    for pixel in rim:
+        following[tails[0]], tails[0] = pixel, pixel
+    order, count, waiting, turn = np.empty(state.size, np.int32), 0, len(rim), 0
+    while waiting:
+        head = state.size + turn % _QUEUES
+        pixel = following[head]
+        while pixel >= 0:
+            order[count] = pixel
+            count += state[pixel]
+            for near in (pixel - 1, pixel + 1, pixel - width, pixel + width):
+                if state[near] == 1 and time[near] == np.inf:
+                    across, down = min(time[near - 1], time[near + 1]), min(time[near - width], time[near + width])
+                    time[near] = _arrival(across, down, slowness[near])
+                    queue = max(int(time[near] * per_time), turn) % _QUEUES
+                    following[tails[queue]], tails[queue], waiting = near, near, waiting + 1
+            pixel, waiting = following[pixel], waiting - 1
+        following[head], tails[turn % _QUEUES], turn = -1, head, turn + 1
     return order[:count]
 
 
-@kernel
-def _fill(
-    order: Array, color: Array, offsets: Array, nearness: Array, falloff: float, depth: Array, trust: Array
-) -> None:
+@lean_kernel
+def _fill(order: Array, pixels: Array, nearness: Array, falloff: float, depth: Array, trust: Array) -> None:
     """Fill the pixels of `order` in turn. `trust` is 0 where depth is unknown, and fades from one guess to the next."""
+    radius = len(nearness) // 2
     for pixel in order:
-        red, green, blue = np.float32(color[pixel, 0]), np.float32(color[pixel, 1]), np.float32(color[pixel, 2])
-        total = weighted = alike = 0.0
-        for i in range(offsets.size):
-            near = np.uint32(pixel + offsets[i])
-            apart = (color[near, 0] - red) ** 2 + (color[near, 1] - green) ** 2 + (color[near, 2] - blue) ** 2
-            likeness = np.float32(1) / (np.float32(1) + falloff * apart)
-            weight = nearness[i] * trust[near] * likeness * likeness
-            total, weighted, alike = (
-                total + weight,
-                weighted + weight * depth[near],
-                alike + weight * likeness * trust[near],
-            )
-        depth[pixel], trust[pixel] = weighted / total, max(0.9 * alike / total, 1e-3)
+        y, x = divmod(np.uint32(pixel), np.uint32(depth.shape[1]))
+        color = spread(pixels[y, x])
+        weights = weighted = alike = spread(0)
+        for row in range(len(nearness)):
+            for column in range(0, nearness.shape[1], LANES):
+                v, u = y + row - radius, x + column - radius
+                likeness, known = 1 / (1 + falloff * contrast(load(pixels, v, u), color)), load(trust, v, u)
+                weight = load(nearness, row, column) * known * likeness * likeness
+                weights, weighted = weights + weight, weighted + weight * load(depth, v, u)
+                alike += weight * likeness * known
+        depth[y, x], trust[y, x] = total(weighted) / total(weights), max(0.9 * total(alike) / total(weights), 1e-3)
 
 
 def guided_filter(depth: Array, grey: Array) -> Array:
@@ -102,12 +112,11 @@ def inpaint(scene: Scene, settings: MarchingSettings) -> Estimate:
     slowness = 1 + np.float32(settings.edge_delay) * np.maximum(np.maximum(red, green), blue)
     order = fill_order(state.ravel(), slowness.ravel(), rim, depth.shape[1])
 
-    dy, dx = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+    dy, dx = np.mgrid[-radius : radius + 1, -radius : -radius + (2 * radius // LANES + 1) * LANES]
     distance2 = dy**2 + dx**2
-    window = (distance2 > 0) & (distance2 <= radius**2)
-    offsets, nearness = (dy * depth.shape[1] + dx)[window], (1 / distance2[window]).astype(np.float32)
+    nearness = ((distance2 > 0) & (distance2 <= radius**2)) / np.maximum(distance2, 1).astype(np.float32)
     falloff = np.float32(1 / (3 * settings.color_sigma**2))
-    _fill(order, padded.reshape(-1, 3), offsets, nearness, falloff, depth.ravel(), known.astype(np.float32).ravel())
+    _fill(order, pack_color(padded), nearness, falloff, depth, known.astype(np.float32))
     depth = depth[radius:-radius, radius:-radius]
     if settings.guided_filter:
         depth = guided_filter(depth, cv2.cvtColor(color, cv2.COLOR_RGB2GRAY).astype(np.float32))

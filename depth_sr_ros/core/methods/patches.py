@@ -9,10 +9,13 @@ from zipfile import BadZipFile
 import numpy as np
 
 from depth_sr_ros.core.errors import InputError
-from depth_sr_ros.core.parallel import in_bands, inline, kernel
+from depth_sr_ros.core.lanes import LANES, load, spread, store
+from depth_sr_ros.core.models import MODELS
+from depth_sr_ros.core.parallel import in_bands, inline, kernel, lean_inline, lean_kernel
 from depth_sr_ros.core.types import Array
 
-MODELS = Path(__file__).parents[1] / "models"
+PANEL = 4 * LANES
+"""The columns of a product that are summed at a time. Whole panels are the quickest."""
 
 
 @cache
@@ -28,26 +31,37 @@ def read_arrays(method: str, folder: str, name: str, keys: tuple[str, ...]) -> t
         ) from error
 
 
-@inline
-def add_eight(factors: Array, i: int, j: int, matrices: Array, k: int, sums: Array, row: int) -> None:
-    """Add `factors[i, j : j + 8] @ matrices[k, j : j + 8]` to `sums[row]`."""
-    a, b, c, d = factors[i, j], factors[i, j + 1], factors[i, j + 2], factors[i, j + 3]
-    e, f, g, h = factors[i, j + 4], factors[i, j + 5], factors[i, j + 6], factors[i, j + 7]
-    m = matrices
-    for x in range(sums.shape[1]):
-        first = a * m[k, j, x] + b * m[k, j + 1, x] + c * m[k, j + 2, x] + d * m[k, j + 3, x]
-        second = e * m[k, j + 4, x] + f * m[k, j + 5, x] + g * m[k, j + 6, x] + h * m[k, j + 7, x]
-        sums[row, x] += first + second
+@lean_inline
+def transform(factors: Array, i: int, matrices: Array, k: int, result: Array) -> None:
+    """Set the one row of `result` to `factors[i]` times matrix `k` of those stacked in `matrices`."""
+    for x in range(0, result.shape[1], PANEL):
+        a = b = c = d = spread(0)
+        for j in range(factors.shape[1]):
+            factor, y = factors[np.uint32(i), np.uint32(j)], k * factors.shape[1] + j
+            a, b = a + factor * load(matrices, y, x), b + factor * load(matrices, y, x + LANES)
+            c, d = c + factor * load(matrices, y, x + 2 * LANES), d + factor * load(matrices, y, x + 3 * LANES)
+        for part, value in enumerate((a, b, c, d)):
+            store(result, 0, x + part * LANES, value)
 
 
-@kernel
+@lean_kernel
 def multiply(left: Array, right: Array, product: Array) -> None:
-    """`left @ right`, whose inner length is a multiple of eight. BLAS would start threads of its own."""
-    product[:] = 0
-    stacked = right.reshape((1, *right.shape))
-    for block in range(len(right) // 8):
-        for i in range(len(left)):
-            add_eight(left, i, 8 * block, stacked, 0, product, i)
+    """`left @ right`, with `left` from `for_multiply`. BLAS would start threads of its own."""
+    for x in range(0, right.shape[1], LANES):
+        for i in range(0, len(product), 8):
+            a = b = c = d = e = f = g = h = spread(0)
+            for j in range(len(right)):
+                row, by = load(right, j, x), left[j, i:]
+                a, b, c, d = a + by[0] * row, b + by[1] * row, c + by[2] * row, d + by[3] * row
+                e, f, g, h = e + by[4] * row, f + by[5] * row, g + by[6] * row, h + by[7] * row
+            for part, value in enumerate((a, b, c, d, e, f, g, h)):
+                if i + part < len(product):
+                    store(product, i + part, x, value)
+
+
+def for_multiply(left: Array) -> Array:
+    """`left` transposed, and padded to whole eights."""
+    return np.ascontiguousarray(np.pad(left.T, ((0, 0), (0, -len(left) % 8))))
 
 
 @kernel

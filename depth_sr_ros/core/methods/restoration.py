@@ -7,7 +7,8 @@ import numpy as np
 
 from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.holes import fill_nearest
-from depth_sr_ros.core.parallel import in_bands, inline, kernel
+from depth_sr_ros.core.lanes import LANES, Lanes, load, maximum, ramp, spread, store, where
+from depth_sr_ros.core.parallel import in_bands, kernel, lean_inline, lean_kernel
 from depth_sr_ros.core.settings import Settings, setting
 from depth_sr_ros.core.types import Array, Shape
 
@@ -61,28 +62,25 @@ def _splat_misfit(samples: Array, blurred: Array, knee: float, pull: Array, weig
             pull[corners[corner]] += shares[corner] * weight * (misfit + blurred[corners[corner]])
 
 
-@inline
-def _add_neighbour(row: Array, other: Array, weight: float, knee: float, slope: Array, curvature: Array) -> None:
-    for x in range(row.size):
-        change = row[x] - other[x]
-        stiffness = weight / max(abs(change), knee)
-        slope[x] += stiffness * change
-        curvature[x] += stiffness
-
-
-@kernel
-def _add_neighbours(image: Array, y: int, weights: Array, knee: float, slope: Array, curvature: Array) -> None:
-    """Add the derivatives, along row `y`, of the weighted absolute differences between pixels and their neighbours."""
+@lean_inline
+def _prior_terms(image: Array, y: int, x: int, weights: Array, knee: float) -> tuple[Lanes, Lanes]:
+    """The slope and curvature of the weighted absolute differences between pixels and their neighbours."""
     (rows, columns), reach = image.shape, len(weights) // 2
+    own, slope, curvature = load(image, y, x), spread(0), spread(1e-6)
+    at_border = not reach <= x <= columns - LANES - reach
     for v in range(max(y - reach, 0), min(y + reach + 1, rows)):
-        for dx in range(-min(reach, columns - 1), min(reach, columns - 1) + 1):
-            weight, first, end = weights[v - y + reach, dx + reach], max(-dx, 0), columns - max(dx, 0)
+        for u in range(x - reach, x + reach + 1):
+            weight = weights[np.uint32(v - y + reach), np.uint32(u - x + reach)]
             if weight > 0:
-                row, other = image[y, first:end], image[v, first + dx : end + dx]
-                _add_neighbour(row, other, weight, knee, slope[first:end], curvature[first:end])
+                change = own - load(image, v, u)
+                stiffness = weight / maximum(abs(change), knee)
+                if at_border:
+                    stiffness = where((ramp() >= -u) & (ramp() < columns - u), stiffness, 0)
+                slope, curvature = slope + stiffness * change, curvature + stiffness
+    return slope, curvature
 
 
-@kernel
+@lean_kernel
 def _step(
     start: int,
     stop: int,
@@ -94,14 +92,12 @@ def _step(
 ) -> None:
     """One Nesterov step from `ahead`, scaled by each pixel's curvature. The next `ahead` replaces the fit's slopes."""
     (slopes, density), (weights, knee) = fit, prior
-    curvature = np.empty(depth.shape[1], np.float32)
     for y in range(start, stop):
-        slope = slopes[y]
-        curvature[:] = 1e-6
-        _add_neighbours(ahead, y, weights, knee, slope, curvature)
-        for x in range(slope.size):
-            value = ahead[y, x] - slope[x] / (density[y, x] + np.float32(1.5) * curvature[x])
-            slope[x], depth[y, x] = value + momentum * (value - depth[y, x]), value
+        for x in range(0, depth.shape[1], LANES):
+            slope, curvature = _prior_terms(ahead, y, x, weights, knee)
+            value = load(ahead, y, x) - (load(slopes, y, x) + slope) / (load(density, y, x) + 1.5 * curvature)
+            store(slopes, y, x, value + momentum * (value - load(depth, y, x)))
+            store(depth, y, x, value)
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ import cv2
 import numpy as np
 
 from depth_sr_ros.core.grids import place_samples
+from depth_sr_ros.core.lanes import LANES, load, maximum, sqrt, store
 from depth_sr_ros.core.methods import bicubic, residual
 from depth_sr_ros.core.methods.needs import guide
 from depth_sr_ros.core.methods.sensor import Observation, Sensor, SensorSettings
-from depth_sr_ros.core.parallel import in_bands, kernel
+from depth_sr_ros.core.parallel import in_bands, lean_kernel
 from depth_sr_ros.core.settings import setting
 from depth_sr_ros.core.types import Array, Estimate, Scene
 
@@ -50,71 +51,58 @@ def tensor(color: Array, beta: float, gamma: float) -> Array:
     return entries
 
 
-@kernel
-def _ascend_slope(leading: Array, t: Array, y: int, step: float, p: Array, flux: Array) -> None:
-    """Row `y` of the dual of T(grad u - v), kept in the unit disc. `flux` gets T times it."""
-    u, right, below = leading[0, y], leading[0, y, 1:], leading[0, min(y + 1, leading.shape[1] - 1)]
-    for x in range(p.shape[2]):
-        dx, dy = right[x] - u[x] - leading[1, y, x], below[x] - u[x] - leading[2, y, x]
-        a = p[0, y, x] + step * (t[0, y, x] * dx + t[1, y, x] * dy)
-        b = p[1, y, x] + step * (t[1, y, x] * dx + t[2, y, x] * dy)
-        shrink = np.float32(1) / np.sqrt(max(a * a + b * b, np.float32(1)))
-        p[0, y, x], p[1, y, x] = a * shrink, b * shrink
-    across, down = flux[0, y + 1, 1:], flux[1, y + 1, 1:]
-    for x in range(p.shape[2]):
-        across[x] = t[0, y, x] * p[0, y, x] + t[1, y, x] * p[1, y, x]
-        down[x] = t[1, y, x] * p[0, y, x] + t[2, y, x] * p[1, y, x]
+Planes = tuple[Array, ...]
 
 
-@kernel
-def _ascend_curvature(leading: Array, y: int, step: float, alpha0: float, flux: Array) -> None:
-    """Row `y` of the dual of grad v, kept within `alpha0`."""
-    below = min(y + 1, leading.shape[1] - 1)
-    vx, vy, vx_right, vy_right = leading[1, y], leading[2, y], leading[1, y, 1:], leading[2, y, 1:]
-    xx, xy, yx, yy = flux[2, y + 1, 1:], flux[3, y + 1, 1:], flux[4, y + 1, 1:], flux[5, y + 1, 1:]
-    for x in range(xx.size):
-        a, b = xx[x] + step * (vx_right[x] - vx[x]), xy[x] + step * (leading[1, below, x] - vx[x])
-        c, d = yx[x] + step * (vy_right[x] - vy[x]), yy[x] + step * (leading[2, below, x] - vy[x])
-        shrink = alpha0 / np.sqrt(max(a * a + b * b + c * c + d * d, alpha0 * alpha0))
-        xx[x], xy[x], yx[x], yy[x] = a * shrink, b * shrink, c * shrink, d * shrink
-
-
-@kernel
+@lean_kernel
 def _ascend(
-    start: int, stop: int, leading: Array, t: Array, steps: Array, alpha0: float, p: Array, flux: Array
+    start: int, stop: int, leading: Planes, t: Planes, steps: Array, alpha0: float, p: Planes, flux: Planes
 ) -> None:
+    """The duals of T(grad u - v), in the unit disc, and of grad v, within `alpha0`. `flux` is framed by zeros."""
     for y in range(start, stop):
-        _ascend_slope(leading, t, y, steps[0], p, flux)
-        _ascend_curvature(leading, y, steps[1], alpha0, flux)
+        for x in range(0, t[0].shape[1], LANES):
+            u, vx, vy = load(leading[0], y, x), load(leading[1], y, x), load(leading[2], y, x)
+            xx, xy, yy = load(t[0], y, x), load(t[1], y, x), load(t[2], y, x)
+            dx, dy = load(leading[0], y, x + 1) - u - vx, load(leading[0], y + 1, x) - u - vy
+            a, b = load(p[0], y, x) + steps[0] * (xx * dx + xy * dy), load(p[1], y, x) + steps[0] * (xy * dx + yy * dy)
+            shrink = 1 / sqrt(maximum(a * a + b * b, 1))
+            store(p[0], y, x, a * shrink)
+            store(p[1], y, x, b * shrink)
+            store(flux[0], y + 1, x + 1, (xx * a + xy * b) * shrink)
+            store(flux[1], y + 1, x + 1, (xy * a + yy * b) * shrink)
+
+            a = load(flux[2], y + 1, x + 1) + steps[1] * (load(leading[1], y, x + 1) - vx)
+            b = load(flux[3], y + 1, x + 1) + steps[1] * (load(leading[1], y + 1, x) - vx)
+            c = load(flux[4], y + 1, x + 1) + steps[1] * (load(leading[2], y, x + 1) - vy)
+            d = load(flux[5], y + 1, x + 1) + steps[1] * (load(leading[2], y + 1, x) - vy)
+            shrink = alpha0 / sqrt(maximum(a * a + b * b + c * c + d * d, alpha0 * alpha0))
+            store(flux[2], y + 1, x + 1, a * shrink)
+            store(flux[3], y + 1, x + 1, b * shrink)
+            store(flux[4], y + 1, x + 1, c * shrink)
+            store(flux[5], y + 1, x + 1, d * shrink)
 
 
-@kernel
-def _descend(
-    start: int, stop: int, flux: Array, pull: Array, steps: Array, primal: Array, leading: Array, ahead: Array
-) -> None:
-    """Move u and v along their duals' divergence. `leading` gets them a step further on, and `ahead` that u alone."""
+@lean_kernel
+def _descend(start: int, stop: int, flux: Planes, pull: Array, steps: Array, primal: Planes, leading: Planes) -> None:
+    """Move u and v along their duals' divergence. `leading` gets them a step further on."""
     for y in range(start, stop):
         for field in range(3):
-            left, across = flux[2 * field, y + 1], flux[2 * field, y + 1, 1:]
-            above, down = flux[2 * field + 1, y, 1:], flux[2 * field + 1, y + 1, 1:]
-            force = flux[field - 1, y + 1, 1:] if field else pull[y]
-            values, lead, step = primal[field, y], leading[field, y], steps[field]
-            for x in range(values.size):
-                change = step * (across[x] - left[x] + down[x] - above[x] + force[x])
-                lead[x] = values[x] + change + change
-                values[x] += change
-            lead[-1] = lead[-2]
-        for x in range(ahead.shape[1]):
-            ahead[y, x] = leading[0, y, x]
+            across, down, values, lead = flux[2 * field], flux[2 * field + 1], primal[field], leading[field]
+            force, rim = (flux[field - 1], 1) if field else (pull, 0)
+            for x in range(0, pull.shape[1], LANES):
+                divergence = load(across, y + 1, x + 1) - load(across, y + 1, x)
+                divergence += load(down, y + 1, x + 1) - load(down, y, x + 1)
+                change = steps[field] * (divergence + load(force, y + rim, x + rim))
+                value = load(values, y, x) + change
+                store(values, y, x, value)
+                store(lead, y, x, value + change)
 
 
 def minimise(start: Array, data: Array, sensor: Sensor, t: Array, weight: float, alpha0: float) -> Iterator[Array]:
     """The iterates of Chambolle and Pock's algorithm, without end. Each overwrites the one before."""
     rows, columns = start.shape
-    primal = np.zeros((3, rows, columns), np.float32)
-    primal[0], ahead = start, start.copy()
-    leading = np.pad(primal, ((0, 0), (0, 0), (0, 1)), mode="edge")
-    p, flux = np.zeros((2, rows, columns), np.float32), np.zeros((6, rows + 1, columns + 1), np.float32)
+    primal, leading = (tuple(np.stack([start, *np.zeros((2, rows, columns))]).astype(np.float32)) for _ in range(2))
+    p, flux = tuple(np.zeros((2, rows, columns), np.float32)), tuple(np.zeros((6, rows + 1, columns + 1), np.float32))
     misfit = np.zeros_like(data)
     # The terms share the bound of 1 on (dual step) x (primal step) x (squared norm); a gradient's squared norm is 8.
     # Depth has farther to travel between sparser samples, and slopes are much smaller than steps.
@@ -124,9 +112,9 @@ def minimise(start: Array, data: Array, sensor: Sensor, t: Array, weight: float,
     dual_steps = np.array([0.75 / (8 * u_step + v_step), 0.25 / (8 * v_step)], np.float32)
     data_step = 0.25 / (u_step * sensor.gain)
     while True:
-        in_bands(_ascend, rows, leading, t, dual_steps, np.float32(alpha0), p, flux)
-        misfit = (misfit + data_step * (data - sensor.observe(ahead))) / (1 + data_step / (2 * weight))
-        in_bands(_descend, rows, flux, sensor.spread(misfit), primal_steps, primal, leading, ahead)
+        in_bands(_ascend, rows, leading, tuple(t), dual_steps, np.float32(alpha0), p, flux)
+        misfit = (misfit + data_step * (data - sensor.observe(leading[0]))) / (1 + data_step / (2 * weight))
+        in_bands(_descend, rows, flux, sensor.spread(misfit), primal_steps, primal, leading)
         yield primal[0]
 
 

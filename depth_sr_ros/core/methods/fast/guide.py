@@ -1,12 +1,13 @@
-"""The colour image in the form that the kernels read, and how far its edges can be trusted."""
+"""The colour image, and how far its edges can be trusted."""
 
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from depth_sr_ros.core.lanes import LANES, Lanes, channel, load, maximum, ramp, spread, sqrt, total, where
-from depth_sr_ros.core.parallel import kernel, lean_inline
+from depth_sr_ros.core.lanes import LANES, load, maximum, ramp, spread, sqrt, total, where
+from depth_sr_ros.core.packed import contrast, pack_color
+from depth_sr_ros.core.parallel import kernel
 from depth_sr_ros.core.types import Array, Shape
 
 _ROWS_COMPARED = 100
@@ -18,7 +19,7 @@ _LEAST_EVIDENCE = 0.25
 
 class Guide(NamedTuple):
     pixels: Array
-    """Each pixel's four bytes as one float32."""
+    """Packed."""
     trust: float
     """From 0, with which the pixels are ignored, to 1. It scales every squared difference in colour."""
 
@@ -54,16 +55,7 @@ def halved(shape: tuple[int, ...]) -> Shape:
 
 
 def pack(color: Array | None) -> Guide:
-    return BLIND if color is None else Guide(cv2.cvtColor(color, cv2.COLOR_RGB2RGBA).view(np.float32)[:, :, 0], 1.0)
-
-
-@lean_inline
-def contrast(first: Lanes, second: Lanes) -> Lanes:
-    """The squared distance between packed colours, in 8-bit levels."""
-    red = channel(first, 0) - channel(second, 0)
-    green = channel(first, 1) - channel(second, 1)
-    blue = channel(first, 2) - channel(second, 2)
-    return red * red + green * green + blue * blue
+    return BLIND if color is None else Guide(pack_color(color), 1.0)
 
 
 @kernel

@@ -3,7 +3,8 @@
 import numpy as np
 
 from depth_sr_ros.core.lanes import LANES, load, spread, total, where
-from depth_sr_ros.core.methods.fast.guide import Guide, contrast
+from depth_sr_ros.core.methods.fast.guide import Guide
+from depth_sr_ros.core.packed import contrast
 from depth_sr_ros.core.parallel import kernel
 from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Samples, neighbours, offsets
 from depth_sr_ros.core.types import Array

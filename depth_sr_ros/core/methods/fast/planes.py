@@ -7,7 +7,8 @@ import numpy as np
 from depth_sr_ros.core.confidence import from_error
 from depth_sr_ros.core.lanes import LANES, largest, load, maximum, minimum, ramp, spread, sqrt, store, total, where
 from depth_sr_ros.core.methods.fast.blend import Blend, moments
-from depth_sr_ros.core.methods.fast.guide import Guide, contrast
+from depth_sr_ros.core.methods.fast.guide import Guide
+from depth_sr_ros.core.packed import contrast
 from depth_sr_ros.core.parallel import in_bands, in_turns, lean_inline, lean_kernel, thread_count
 from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Samples, between_rows, neighbours, offsets
 from depth_sr_ros.core.types import Array, Shape

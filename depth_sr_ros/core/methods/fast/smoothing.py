@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from depth_sr_ros.core.lanes import LANES, bits, load, maximum, spread, store, where
-from depth_sr_ros.core.methods.fast.guide import Guide, contrast
+from depth_sr_ros.core.methods.fast.guide import Guide
+from depth_sr_ros.core.packed import contrast
 from depth_sr_ros.core.parallel import in_bands, lean_kernel, use_threads
 from depth_sr_ros.core.types import Array
 

@@ -7,54 +7,42 @@ centre search a window. The candidates are nearly the same, and whole rows can b
 import cv2
 import numpy as np
 
+from depth_sr_ros.core.lanes import LANES, channel, load, minimum, ramp, spread, store, where
 from depth_sr_ros.core.methods.segments.regions import Regions, absorb, connect
-from depth_sr_ros.core.parallel import in_bands, kernel
+from depth_sr_ros.core.packed import pack_color
+from depth_sr_ros.core.parallel import in_bands, kernel, lean_kernel
 from depth_sr_ros.core.types import Array
 
 _ROUNDS = 3
 _NOWHERE = 1e9
 
 
-@kernel
-def _compare(
-    lab: Array, y: int, centres: Array, shift: int, code: int, weight: float, best: Array, choice: Array
-) -> None:
-    """Let row `y` try one candidate per pixel: the one `shift` columns along in `centres`."""
-    light, green, blue = lab[0, y], lab[1, y], lab[2, y]
-    lights, greens, blues = centres[0, shift:], centres[1, shift:], centres[2, shift:]
-    ys, xs = centres[3, shift:], centres[4, shift:]
-    for x in range(best.size):
-        color = (
-            (np.float32(0.392) * (light[x] - lights[x])) ** 2 + (green[x] - greens[x]) ** 2 + (blue[x] - blues[x]) ** 2
-        )
-        distance = color + weight * ((np.float32(y) - ys[x]) ** 2 + (np.float32(np.int32(x)) - xs[x]) ** 2)
-        choice[x] = np.int32(code) if distance < best[x] else choice[x]
-        best[x] = min(distance, best[x])
-
-
-@kernel
+@lean_kernel
 def _assign(
-    start: int, stop: int, lab: Array, centres: Array, size: int, weight: float, step: int, labels: Array
+    start: int, stop: int, lab: Array, centres: Array, cells: Array, size: int, weight: float, step: int, labels: Array
 ) -> None:
-    """Label every `step`th row. `centres` holds, for each row of cells, each column's centre, with a rim of cells."""
-    width, cells = labels.shape[1], centres.shape[2] // size
-    best = np.empty(width, np.float32)
+    """Label every `step`th row. Each row of cells has five rows of `centres`, which give each column's centre."""
+    across = centres.shape[1] // size
     for y in range(start * step, stop * step, step):
-        row = labels[y]
-        best[:] = np.inf
-        for down in range(y // size, y // size + 3):
-            for right in range(3):
-                _compare(lab, y, centres[down], right * size, down * cells + right, weight, best, row)
-        for cell in range(cells - 2):
-            for x in range(cell * size, min(cell * size + size, width)):
-                row[x] += cell
+        for x in range(0, labels.shape[1], LANES):
+            pixels, best, choice = load(lab, y, x), spread(np.inf), spread(0)
+            light, green, blue = channel(pixels, 0), channel(pixels, 1), channel(pixels, 2)
+            for down in range(y // size, y // size + 3):
+                for right in range(3):
+                    row, at = 5 * down, x + right * size
+                    a, b = 0.392 * (light - load(centres, row, at)), green - load(centres, row + 1, at)
+                    c = blue - load(centres, row + 2, at)
+                    dy, dx = y - load(centres, row + 3, at), ramp() + x - load(centres, row + 4, at)
+                    distance = a * a + b * b + c * c + weight * (dy * dy + dx * dx)
+                    choice, best = where(distance < best, down * across + right, choice), minimum(distance, best)
+            store(labels, y, x, choice + load(cells, 0, x))
 
 
 @kernel
 def _add_up(lab: Array, labels: Array, step: int, sums: Array) -> None:
     for y in range(0, labels.shape[0], step):
         for x in range(y // step % step, labels.shape[1], step):
-            total = sums[labels[y, x]]
+            total = sums[int(labels[y, x])]
             total[0] += lab[0, y, x]
             total[1] += lab[1, y, x]
             total[2] += lab[2, y, x]
@@ -73,13 +61,16 @@ def _seeds(lab: Array, size: int) -> Array:
 
 def slic(color: Array, size: int, compactness: float) -> Regions:
     """Connected superpixels about `size` pixels wide."""
-    lab = np.stack(cv2.split(cv2.cvtColor(color, cv2.COLOR_RGB2Lab)))
-    centres, labels = _seeds(lab, size), np.empty(color.shape[:2], np.int32)
+    interleaved = cv2.cvtColor(color, cv2.COLOR_RGB2Lab)
+    lab, packed = np.stack(cv2.split(interleaved)), pack_color(interleaved)
+    centres, labels = _seeds(lab, size), np.empty(color.shape[:2], np.float32)
+    cells = np.arange(color.shape[1], dtype=np.float32)[None] // size
     weight = np.float32((compactness / size) ** 2)
 
     def assign(step: int) -> None:
-        by_column = np.repeat(centres.transpose(0, 2, 1), size, axis=2)
-        in_bands(_assign, -(-len(labels) // step), lab, by_column, size, weight, step, labels)
+        fields = centres.transpose(0, 2, 1).reshape(-1, centres.shape[1])
+        by_column = fields.take(np.arange(fields.shape[1] * size) // size, axis=1)
+        in_bands(_assign, -(-len(labels) // step), packed, by_column, cells, size, weight, step, labels)
 
     step = 2 if size > 4 else 1  # A quarter of the pixels is enough to place a centre.
     for _ in range(_ROUNDS):

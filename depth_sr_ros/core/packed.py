@@ -1,0 +1,21 @@
+"""Colour as kernels read it: each pixel's bytes in one float32, so that a row of them loads as lanes."""
+
+import cv2
+import numpy as np
+
+from depth_sr_ros.core.lanes import Lanes, channel
+from depth_sr_ros.core.parallel import lean_inline
+from depth_sr_ros.core.types import Array
+
+
+def pack_color(color: Array, conversion: int = cv2.COLOR_RGB2RGBA) -> Array:
+    return cv2.cvtColor(color, conversion).view(np.float32)[:, :, 0]
+
+
+@lean_inline
+def contrast(first: Lanes, second: Lanes) -> Lanes:
+    """The squared distance between packed colours, in 8-bit levels."""
+    red = channel(first, 0) - channel(second, 0)
+    green = channel(first, 1) - channel(second, 1)
+    blue = channel(first, 2) - channel(second, 2)
+    return red * red + green * green + blue * blue
