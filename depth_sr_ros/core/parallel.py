@@ -79,3 +79,9 @@ def in_turns(function: Callable[..., T], *arguments: Any) -> list[T]:
     """Call `function(first, stride, *arguments)` on each thread, for work that is spread unevenly over its rows."""
     threads = thread_count()
     return in_bands(lambda first, _: function(first, threads, *arguments), threads)
+
+
+def together(*calls: Callable[[], Any]) -> list[Any]:
+    """The results of `calls`, which run side by side as far as there are threads."""
+    bands = in_bands(lambda start, stop: [call() for call in calls[start:stop]], len(calls))
+    return [result for band in bands for result in band]

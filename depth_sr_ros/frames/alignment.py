@@ -1,10 +1,13 @@
 """Decodes a frame and brings its depth and colour into one view."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from depth_sr_ros.core import inputs
 from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.parallel import together, use_threads
 from depth_sr_ros.core.types import Array, Shape
 from depth_sr_ros.frames import images, registration
 from depth_sr_ros.frames.camera import Camera, read_camera, same_view
@@ -13,6 +16,7 @@ from depth_sr_ros.frames.errors import MissingCalibration, MissingTransform
 from depth_sr_ros.frames.messages import Frame, origin
 from depth_sr_ros.frames.transforms import Lookup, between
 
+T = TypeVar("T")
 Calibration = Camera | MissingCalibration
 """A camera, or the reason why there is none, to be raised only if geometry comes to need it."""
 _IF_REGISTERED = "set registered to true if depth already shows the colour camera's view"
@@ -45,8 +49,13 @@ def calibrate(name: str, info: Any, image: Array | None, config: Config) -> Cali
         return error.with_traceback(None)
 
 
-def guide(frame: Frame, config: Config) -> Array | None:
-    return images.read_color(frame.color) if frame.color is not None and config.get("use_color") else None
+def with_guide(read: Callable[[], T], frame: Frame, config: Config) -> tuple[T, Array | None]:
+    """What `read` gives, and the frame's colour if it is used. Compressed colour is unpacked meanwhile."""
+    if frame.color is None or not config.get("use_color"):
+        return read(), None
+    with use_threads(0 if hasattr(frame.color, "format") else 1):
+        first, color = together(read, partial(images.read_color, frame.color))
+    return first, color
 
 
 def _read_depth_view(frame: Frame, config: Config) -> View:
@@ -72,7 +81,7 @@ def _only_resized(view: View, color: Array, calibration: Calibration, registered
 
 def align(frame: Frame, config: Config, lookup: Lookup) -> View:
     """`upsample` and `complete` get the colour camera's view, and the other tasks keep the depth camera's."""
-    view, color = _read_depth_view(frame, config), guide(frame, config)
+    view, color = with_guide(partial(_read_depth_view, frame, config), frame, config)
     if color is None:
         return view
     calibration = calibrate("color", frame.color_info, color, config)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from depth_sr_ros.core.grids import resize_color
-from depth_sr_ros.core.types import Array
+from depth_sr_ros.core.parallel import use_threads
+from depth_sr_ros.core.types import Array, Enhanced
 from depth_sr_ros.frames import images, points, preview
 from depth_sr_ros.frames.alignment import Calibration, View, require
 from depth_sr_ros.frames.camera import Camera
@@ -86,7 +87,9 @@ class Output:
         # A method can blur an edge over a few input pixels, or over the gap between two samples.
         samples = max(int(np.count_nonzero(self.before > 0)), 1) if self.config.task == "complete" else self.before.size
         reach = int(np.clip(np.ceil(2 * np.sqrt(self.depth.size / samples)), 2, 32))
-        return points.back_project(self.depth, self.confidence >= self.config["min_confidence"], color, camera, reach)
+        result = Enhanced(self.depth, self.confidence)
+        with use_threads(self.config["threads"]):
+            return points.back_project(result, self.config["min_confidence"], color, camera, reach)
 
     def preview(self) -> Array:
         return preview.before_after(self.before, self.depth, self.color, sparse=self.config.task == "complete")

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from depth_sr_ros.core.grids import place_samples, resize_color, resize_nearest
+from depth_sr_ros.core.grids import parent_pixels, resize_color, resize_nearest
 from depth_sr_ros.core.parallel import kernel
 from depth_sr_ros.core.types import Array
 
@@ -42,26 +42,46 @@ def _levels(depth: Array, logarithm: Array, start: float, gain: float, levels: A
         levels[i] = np.int32(np.float32(_OUT_OF_RANGE) if value == np.inf else level)
 
 
-def colorize(depth: Array, limits: Limits | None = None) -> Array:
-    """`depth` on a logarithmic scale between `limits`. Too close is magenta, and out of range is grey."""
+def _levels_of(depth: Array, limits: Limits) -> Array:
+    """Each value's entry in the palette."""
     depth = np.require(depth, np.float32, ["C", "A", "W"])
-    near, far = np.log(np.maximum(limits or depth_range(depth), 1e-6)).astype(np.float32)
+    near, far = np.log(np.maximum(limits, 1e-6)).astype(np.float32)
     with np.errstate(all="ignore"):
         logarithm = np.log(depth)
     levels = np.empty(depth.shape, np.uint8)
     _levels(depth.ravel(), logarithm.ravel(), near, np.float32(_LEVELS / max(far - near, 1e-6)), levels.ravel())
-    return cv2.applyColorMap(cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB), _palette()[:, None])
+    return levels
+
+
+def colorize(depth: Array, limits: Limits | None = None) -> Array:
+    """`depth` on a logarithmic scale between `limits`. Too close is magenta, and out of range is grey."""
+    levels = _levels_of(depth, limits or depth_range(depth))
+    return cv2.LUT(cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB), _palette()[:, None])
+
+
+@kernel
+def _draw_dots(rows: Array, columns: Array, colors: Array, side: int, picture: Array) -> None:
+    for i in range(len(rows)):
+        top, left = rows[i] - (side - 1) // 2, columns[i] - (side - 1) // 2
+        for y in range(max(top, 0), min(top + side, picture.shape[0])):
+            for x in range(max(left, 0), min(left + side, picture.shape[1])):
+                picture[y, x, 0], picture[y, x, 1], picture[y, x, 2] = colors[i, 0], colors[i, 1], colors[i, 2]
 
 
 def overlay(sparse: Array, color: Array | None, limits: Limits | None = None) -> Array:
     """The samples as dots over the image, where a bad calibration shows as dots beside their objects."""
-    shape = sparse.shape[:2] if color is None else color.shape[:2]
-    sparse = place_samples(np.where((sparse > 0) | np.isinf(sparse), sparse, np.nan).astype(np.float32), shape)
-    dot = np.ones((max(2, shape[1] // 400),) * 2, np.uint8)
-    shown = cv2.dilate((~np.isnan(sparse)).view(np.uint8), dot)
-    nearest = cv2.erode(np.fmin(sparse, np.float32(np.inf)), dot)
-    picture = np.zeros((*shape, 3), np.uint8) if color is None else cv2.convertScaleAbs(color, alpha=0.6)
-    return cv2.copyTo(colorize(nearest, limits or depth_range(sparse)), shown, picture)
+    picture = np.zeros((*sparse.shape, 3), np.uint8) if color is None else cv2.convertScaleAbs(color, alpha=0.6)
+    found = np.flatnonzero((sparse > 0) | (sparse == -np.inf))
+    if found.size:
+        levels = _levels_of(sparse.take(found), limits or depth_range(sparse))
+        farthest_first = np.argsort(np.where(levels == _TOO_CLOSE, 0, levels), kind="stable")[::-1]
+        found, colors = found[farthest_first], _palette().take(levels[farthest_first], axis=0)
+        rows, columns = (
+            parent_pixels(given, drawn)[at]
+            for given, drawn, at in zip(sparse.shape, picture.shape, np.divmod(found, sparse.shape[1]), strict=False)
+        )
+        _draw_dots(rows, columns, colors, max(2, picture.shape[1] // 400), picture)
+    return picture
 
 
 def label(image: Array, text: str) -> Array:

@@ -1,10 +1,12 @@
 """Turns a stream of scans into sparse depth in the colour camera."""
 
+from functools import partial
+
 import numpy as np
 
 from depth_sr_ros.core.types import Array
 from depth_sr_ros.frames import transforms
-from depth_sr_ros.frames.alignment import View, calibrate, guide, require
+from depth_sr_ros.frames.alignment import View, calibrate, require, with_guide
 from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.clouds import read_cloud
 from depth_sr_ros.frames.config import Config
@@ -25,7 +27,7 @@ class ScanProjector:
 
     def view(self, frame: Frame, config: Config, notes: list[str]) -> View:
         """The frame's scan as its camera sees it. What had to be left undone is added to `notes`."""
-        cloud, color = read_cloud(frame.points), guide(frame, config)
+        cloud, color = with_guide(partial(read_cloud, frame.points), frame, config)
         camera = require(calibrate("color", frame.color_info, color, config))
         frame_id = origin(frame.color)[0] or origin(frame.color_info)[0]
         to_camera = transforms.between(self._lookup, frame_id, cloud.frame_id, cloud.stamp)

@@ -9,6 +9,7 @@ from frame_builders import CAMERA, cast, cloud, grey, image, info, render, tree,
 
 import depth_sr_ros as dsr
 from depth_sr_ros.core import methods
+from depth_sr_ros.core.types import Enhanced
 from depth_sr_ros.frames import preview
 from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.config import Config, specs
@@ -164,12 +165,12 @@ def test_points_of_a_step_leave_the_gap_empty(method, far):
 
 
 def test_a_sensors_flying_pixels_go_but_a_wire_and_a_grazing_floor_stay():
-    depth, everything = np.full(CAMERA.shape, 3, np.float32), np.ones(CAMERA.shape, bool)
+    depth, everything = np.full(CAMERA.shape, 3, np.float32), np.ones(CAMERA.shape, np.float32)
     depth[:, :20], depth[:, 20], depth[:, 50] = 1, 2, 1.5
-    z = back_project(depth, everything, None, CAMERA)["z"]
+    z = back_project(Enhanced(depth, everything), 0.5, None, CAMERA)["z"]
     assert [(z == value).sum() for value in (1, 2, 1.5)] == [20 * 60, 0, 60]
     floor = render(plane=(0, 1, 0, 1))
-    assert len(back_project(floor, everything, None, CAMERA)) == (floor > 0).sum()
+    assert len(back_project(Enhanced(floor, everything), 0.5, None, CAMERA)) == (floor > 0).sum()
 
 
 def test_points_leave_out_guesses():
