@@ -14,6 +14,8 @@ from depth_sr_ros.core.types import Array, Shape
 
 MAX_PIXELS = 32 * 2**20
 SCALE = Spec(4.0, "Enlargement when there is no colour image", bounds=(1.0, 16.0))
+_SMALLEST, _LARGEST = 1e-9, 1e9
+"""Values beyond these are no distances. They stand for 0 and +Inf, as FLT_MAX does, and would overflow."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def _classify(depth: Array, low: float, high: float, values: Array) -> tuple[int
     measured, infinite = np.int32(0), np.int32(0)
     for i in range(depth.size):
         value = depth[i]
-        hole = not (value > 0) and value != -np.inf
+        hole = not (value > np.float32(_SMALLEST)) and value != -np.inf
         value = np.float32(-np.inf) if value < low else (np.float32(np.inf) if value > high else value)
         value = np.float32(np.nan) if hole else value
         values[i] = value
@@ -81,7 +83,7 @@ def read_depth(depth: Any, options: TaskOptions) -> Readings:
     """A checked copy of `depth`, with zero and negative values as NaN and out-of-range ones as infinities."""
     array = _plane("depth", depth)
     values = np.empty_like(array)
-    low, high = np.float32(options.min_range), np.float32(options.max_range or np.inf)
+    low, high = np.float32(options.min_range), np.float32(options.max_range or _LARGEST)
     measured, infinite, smallest = _classify(array.ravel(), low, high, values.ravel())
     finite = np.where(np.isinf(values), np.float32(np.nan), values) if infinite else values
     return Readings(values, finite, measured, infinite, float(np.uint32(smallest).view(np.float32)))

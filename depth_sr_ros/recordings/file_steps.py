@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.inputs import check_aspect
+from depth_sr_ros.core.parallel import together, use_threads
 from depth_sr_ros.frames.config import Config
 from depth_sr_ros.frames.messages import Cloud, Frame, Picture
 from depth_sr_ros.recordings.kitti import point_times
@@ -34,18 +35,20 @@ def transform_tree(recording: Recording, config: Config) -> TransformTree:
 def _frame(shot: Shot, scanner: str, stamp: int, config: Config) -> Frame:
     use_color = config.get("use_color")
     # A camera matrix describes the colour image, so that image's size is needed even where its pixels are not.
-    color = shot.color(config["sync_tolerance"]) if use_color or shot.intrinsics is not None else None
+    tolerance, is_needed = config["sync_tolerance"], use_color or shot.intrinsics is not None
+    with use_threads(config["threads"]):
+        color, read = together(
+            lambda: shot.color(tolerance) if is_needed else None, shot.points if shot.is_scan else shot.depth
+        )
     guide = None if color is None or not use_color else Picture(color, "", _CAMERA, shot.color_stamp or stamp)
     if shot.is_scan and color is not None:
-        points = shot.points()
-        scan = Cloud(points[:, :3], scanner, stamp, point_times(points, shot.sweep) if shot.sweep else None)
+        scan = Cloud(read[:, :3], scanner, stamp, point_times(read, shot.sweep) if shot.sweep else None)
         return Frame(points=scan, color=guide, color_info=shot.camera(color.shape))
-    depth = shot.depth()
-    camera = shot.camera((depth if color is None else color).shape)
+    camera = shot.camera((read if color is None else color).shape)
     if color is not None:
-        check_aspect(depth.shape, color.shape)
-    depth_camera = camera and camera.resized((depth.shape[0], depth.shape[1]))
-    return Frame(Picture(depth, "", _CAMERA, stamp), guide, depth_info=depth_camera, color_info=guide and camera)
+        check_aspect(read.shape, color.shape)
+    depth_camera = camera and camera.resized((read.shape[0], read.shape[1]))
+    return Frame(Picture(read, "", _CAMERA, stamp), guide, depth_info=depth_camera, color_info=guide and camera)
 
 
 def file_steps(recording: Recording, config: Config) -> Iterator[Step]:

@@ -134,3 +134,24 @@ def test_a_near_obstacle_is_never_filled_over(task, method):
     result = run(task, method, depth, color, min_range=1.5)
     assert not np.isfinite(result.depth[18:30, 24:40]).any()
     assert np.array_equal(np.isneginf(result.depth), depth < 1.5)
+
+
+@every(*TASKS)
+@pytest.mark.parametrize(("marker", "meaning"), [(np.finfo("f4").max, np.inf), (np.finfo("f4").tiny, 0)])
+def test_the_ends_of_float32_stand_for_infinity_and_zero(task, method, marker, meaning):
+    depth, color = scene(task)
+    marked, plain = (
+        run(task, method, np.where(np.eye(ROWS, COLUMNS), value, depth), color) for value in (marker, meaning)
+    )
+    assert np.array_equal(marked.depth, plain.depth, equal_nan=True)
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("method", ["learned", "fast"])
+@pytest.mark.parametrize("wild", [2e-9, 9e8])
+def test_a_wild_reading_spoils_nothing_far_from_it(task, method, wild):
+    depth, color = scene(task)
+    clean = run(task, method, depth, color).depth
+    depth[1, 1] = wild
+    far = np.s_[:, -clean.shape[1] // 4 :]
+    np.testing.assert_allclose(run(task, method, depth, color).depth[far], clean[far], rtol=0.02)

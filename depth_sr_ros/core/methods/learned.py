@@ -28,4 +28,8 @@ def complete(scene: Scene, settings: LearnedSettings) -> Estimate:
     return _estimate("sparse", sparse.extract, scene, settings)
 
 
-denoise, inpaint = upsample, complete
+def inpaint(scene: Scene, settings: LearnedSettings) -> Estimate:
+    return complete(scene, settings) if scene.has_holes else Estimate(scene.depth)
+
+
+denoise = upsample

@@ -103,7 +103,7 @@ def upsample(scene: Scene, settings: Settings) -> Estimate:
     for how in _DENOISING:
         depth = smooth(depth, small_guide, sigma, how)
     bend = np.empty_like(depth)
-    blur = float(np.interp(_bend(depth, bend), _SHARPNESS, _BLUR))
+    blur = float(np.interp(np.nan_to_num(_bend(depth, bend), nan=1), _SHARPNESS, _BLUR))
     lens = np.array([blur, 1 - 2 * blur, blur], np.float32)
     bend = cv2.GaussianBlur(bend, (3, 3), 0)
     # With little enlargement there is little blur to undo.
