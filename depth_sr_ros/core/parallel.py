@@ -10,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, TypeVar
+from zlib import crc32
 
 import numba
 
@@ -21,14 +23,30 @@ _COMPILE = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "rea
 _threads: ContextVar[int] = ContextVar("threads", default=0)
 
 
+@cache
+def _sources_stamp() -> int:
+    """Changes whenever a file does whose functions or constants a kernel may have compiled in."""
+    package = Path(__file__).parents[1]
+    sources = sorted(path for layer in ("core", "frames") for path in (package / layer).rglob("*.py"))
+    return crc32(b"".join(path.read_bytes() for path in sources))
+
+
+def _kept_on_disk(function: Callable[..., T], **options: Any) -> Callable[..., T]:
+    compiled = numba.njit(cache=True, **_COMPILE, **options)(function)
+    # Numba watches a kernel's own file alone, and after an update would run the old code of what that inlines.
+    index = compiled._cache._cache_file
+    index._source_stamp = index._source_stamp, _sources_stamp()
+    return compiled
+
+
 def kernel(function: Callable[..., T]) -> Callable[..., T]:
     """Compile `function` on first use, and keep the result on disk."""
-    return numba.njit(cache=True, **_COMPILE)(function)
+    return _kept_on_disk(function)
 
 
 def lean_kernel(function: Callable[..., T]) -> Callable[..., T]:
     """A `kernel` that allocates nothing and so counts no references, which costs a branching loop up to a third."""
-    return numba.njit(cache=True, _nrt=False, **_COMPILE)(function)
+    return _kept_on_disk(function, _nrt=False)
 
 
 def inline(function: Callable[..., T]) -> Callable[..., T]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from depth_sr_ros.core.learning import answer, dense, runtime, sparse
 from depth_sr_ros.core.learning.features import Features
 from depth_sr_ros.core.settings import Settings, setting
@@ -29,7 +31,7 @@ def complete(scene: Scene, settings: LearnedSettings) -> Estimate:
 
 
 def inpaint(scene: Scene, settings: LearnedSettings) -> Estimate:
-    return complete(scene, settings) if scene.has_holes else Estimate(scene.depth)
+    return complete(scene, settings) if scene.has_holes else Estimate(scene.depth, np.ones_like(scene.depth))
 
 
 denoise = upsample

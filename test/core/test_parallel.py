@@ -1,0 +1,40 @@
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import depth_sr_ros
+from depth_sr_ros.core.parallel import in_bands, together, use_threads
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_bands_cover_the_range_once_and_calls_keep_their_order(threads):
+    with use_threads(threads):
+        assert [i for band in in_bands(range, 7) for i in band] == list(range(7))
+        assert together(lambda: "a", lambda: "b", lambda: "c") == ["a", "b", "c"]
+
+
+def test_one_thread_means_the_callers():
+    with use_threads(1):
+        assert set(together(threading.get_ident, threading.get_ident)) == {threading.get_ident()}
+
+
+def test_an_update_to_an_inlined_function_reaches_the_kernels_on_disk(tmp_path):
+    core = tmp_path / "depth_sr_ros" / "core"
+    core.mkdir(parents=True)
+    (core.parent / "__init__.py").touch()
+    shutil.copy(Path(depth_sr_ros.__file__).parent / "core" / "parallel.py", core)
+    header = "from depth_sr_ros.core.parallel import inline, kernel\n"
+    (core / "outer.py").write_text(f"{header}from .inner import inner\n@kernel\ndef outer(): return inner()")
+
+    def run(value):
+        (core / "inner.py").write_text(f"{header}@inline\ndef inner(): return {value}")
+        code = "from depth_sr_ros.core.outer import outer; print(outer(), len(outer.stats.cache_hits))"
+        environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path, env=environment, text=True)
+
+    assert [run(value).split() for value in (1, 1, 22)] == [["1", "0"], ["1", "1"], ["22", "0"]]
