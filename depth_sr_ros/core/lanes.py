@@ -138,10 +138,34 @@ def bits(context: Any, mask: Any) -> Any:
     return _emit(types.int64(_mask), lambda b, m: b.zext(b.bitcast(m, ir.IntType(LANES)), ir.IntType(64)))
 
 
+@intrinsic
+def weave(context: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    """The first four lanes of each in turn: `first[0]`, `second[0]`, `third[0]`, `fourth[0]`, `first[1]` and so on."""
+
+    def emit(builder: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+        pairs = _INDICES([lane // 4 + lane % 2 * LANES for lane in range(LANES)])
+        halves = _INDICES([lane + lane % 4 // 2 * LANES for lane in range(LANES)])
+        return builder.shuffle_vector(builder.shuffle_vector(a, b, pairs), builder.shuffle_vector(c, d, pairs), halves)
+
+    return _emit(_lanes(_lanes, _lanes, _lanes, _lanes), emit)
+
+
+@intrinsic
+def swap(context: Any, value: Any, distance: Any) -> Any:
+    """Each lane's partner at `distance`, which is a power of two written out as a number."""
+    if not isinstance(distance, types.IntegerLiteral):
+        return None
+    return _emit(_lanes(_lanes, distance), lambda b, x, _: _swap(b, x, distance.literal_value))
+
+
+def _swap(builder: Any, vector: Any, distance: int) -> Any:
+    return _shuffle(builder, vector, [lane ^ distance for lane in range(LANES)])
+
+
 def _fold(combine: Callable[..., Any]) -> Any:
     def emit(builder: Any, vector: Any) -> Any:
         for half in (8, 4, 2, 1):
-            vector = combine(builder, vector, _shuffle(builder, vector, [lane ^ half for lane in range(LANES)]))
+            vector = combine(builder, vector, _swap(builder, vector, half))
         return builder.extract_element(vector, _INDEX(0))
 
     return _emit(types.float32(_lanes), emit)

@@ -26,15 +26,15 @@ def stream(config: Config) -> Iterator[Frame]:
     camera, depth = Camera.pinhole(_SHAPE, 60, 60, 31.5, 23.5), scene.copy()
     depth[10:14, 10:14], depth[0, 0] = 0, np.inf
     color = (60 * scene[:, :, None] + random.uniform(0, 50, (*_SHAPE, 3))).astype(np.uint8)
-    # Dense even for `complete`, enlarged only a little, and with a confidence.
-    yield Frame(depth.copy(), resize_color(color, (2 * _SHAPE[0], 2 * _SHAPE[1])), confidence=np.ones_like(depth))
+    # Dense even for `complete`, not enlarged, and with a confidence.
+    yield Frame(depth.copy(), color, confidence=np.ones_like(depth))
     if config.task == "upsample":
         color = resize_color(color, (4 * _SHAPE[0], 4 * _SHAPE[1]))
     if config.task == "complete":
         depth[random.random(_SHAPE) > 0.2] = depth[_SKY] = 0
         depth[-1, 0] = np.inf
     guide = Picture(color, frame_id="color")
-    for frame_id, info in (("color", None), ("color", camera), ("depth", camera), ("depth", camera)):
+    for frame_id, info in (("color", None), ("color", None), ("color", camera), ("depth", camera), ("depth", camera)):
         yield Frame(Picture(depth, frame_id=frame_id), guide, depth_info=info, color_info=camera)
     if config.get("input") == "points":
         points = np.dstack([*(rays(camera) * scene), scene])[_SKY.stop :: 2].reshape(-1, 3)

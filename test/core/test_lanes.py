@@ -22,6 +22,8 @@ def calculate(image, out):
     store(out, 2, 0, lanes.maximum(a, b))
     store(out, 3, 0, lanes.minimum(a, b))
     store(out, 4, 0, lanes.channel(load(image, 2, 0), 1))
+    store(out, 5, 0, lanes.weave(b, 2 * b, 3 * b, 4 * b))
+    store(out, 6, 0, lanes.swap(b, 2))
     return lanes.total(b), lanes.largest(b), lanes.bits(a == a)
 
 
@@ -43,7 +45,7 @@ def test_store_stays_inside_its_row(columns, x):
 
 def test_operations_match_numpy():
     rng = np.random.default_rng(0)
-    image, out = rng.normal(size=(3, LANES)).astype(np.float32), np.empty((5, LANES), np.float32)
+    image, out = rng.normal(size=(3, LANES)).astype(np.float32), np.empty((7, LANES), np.float32)
     image[0, 3] = np.nan
     image[2] = rng.integers(0, 256, 4 * LANES, np.uint8).view(np.float32)
     a, b, packed = image
@@ -54,6 +56,8 @@ def test_operations_match_numpy():
         np.fmax(a, b),
         np.fmin(a, b),
         packed.view(np.uint8)[1::4],
+        np.outer(b[:4], (1, 2, 3, 4)).ravel(),
+        b[np.arange(LANES) ^ 2],
     ]
     np.testing.assert_allclose(out, expected, atol=1e-5)
     np.testing.assert_allclose((total, largest, bits), (b.sum(), b.max(), 0xFFF7), atol=1e-5)

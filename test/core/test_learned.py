@@ -8,6 +8,7 @@ from PIL import Image
 
 import depth_sr_ros as dsr
 from depth_sr_ros.core.learning import chains, dense, features, runtime
+from depth_sr_ros.core.packed import pack_color
 from depth_sr_ros.core.types import Scene
 from depth_sr_ros.evaluation import datasets
 from depth_sr_ros.evaluation.cases import CASES
@@ -40,7 +41,9 @@ def test_chains_stop_at_a_colour_edge():
     samples[:, 0], samples[:, -1] = 1, 3
     color = np.zeros((4, 20, 3), np.uint8)
     color[:, 5:] = 200
-    np.testing.assert_allclose(chains.interpolate(samples, color)[0], np.where(color[..., 0], 3, 1), rtol=0.02)
+    np.testing.assert_allclose(
+        chains.interpolate(samples, pack_color(color))[0], np.where(color[..., 0], 3, 1), rtol=0.02
+    )
 
 
 def test_returns_seen_through_a_surface_go_and_those_beside_it_stay():

@@ -7,8 +7,9 @@ plus a gain per cell on each other plane. The gains let a colour edge cut the de
 import numpy as np
 
 from depth_sr_ros.core.confidence import from_error
-from depth_sr_ros.core.learning.features import Features
-from depth_sr_ros.core.parallel import in_bands, kernel
+from depth_sr_ros.core.lanes import LANES, Lanes, load, maximum, minimum, store, weave
+from depth_sr_ros.core.learning.features import CELL, Features
+from depth_sr_ros.core.parallel import in_bands, lean_inline, lean_kernel
 from depth_sr_ros.core.types import Array, Estimate, Shape
 
 # Where each part of the answer starts. ERROR is the logarithm of the expected error in spans, per 2x2 pixels.
@@ -19,13 +20,21 @@ def channels(planes: int) -> int:
     return GAINS + planes - 1
 
 
-@kernel
-def _interleave(a: Array, b: Array, c: Array, d: Array, row: Array) -> None:
-    for x in range(len(a)):
-        row[4 * x], row[4 * x + 1], row[4 * x + 2], row[4 * x + 3] = a[x], b[x], c[x], d[x]
+@lean_inline
+def _per_cell(image: Array, y: int, x: int) -> Lanes:
+    cells = load(image, y, x // CELL)
+    return weave(cells, cells, cells, cells)
 
 
-@kernel
+@lean_inline
+def _per_pixel(answer: Array, row: int, pitch: int, x: int) -> Lanes:
+    """Four channels, `pitch` rows apart from `row` on, as the four columns of each cell."""
+    u = x // CELL
+    first, second = load(answer, row, u), load(answer, row + pitch, u)
+    return weave(first, second, load(answer, row + 2 * pitch, u), load(answer, row + 3 * pitch, u))
+
+
+@lean_kernel
 def _decode(
     start: int,
     stop: int,
@@ -36,28 +45,22 @@ def _decode(
     limits: tuple[Array, Array, float],
     out: tuple[Array, Array],
 ) -> None:
-    (floor, ceiling, pull), (depth, confidence) = limits, out
-    rows = np.empty((5 + len(planes), base.shape[1]), np.float32)
-    change, gate, error, lowest, highest, gains = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5:]
-    for y in range(start, stop):
-        _interleave(floor[y], floor[y], floor[y], floor[y], lowest)
-        _interleave(ceiling[y], ceiling[y], ceiling[y], ceiling[y], highest)
-        for plane in range(1, len(planes)):
-            gain = answer[GAINS + plane - 1, y]
-            _interleave(gain, gain, gain, gain, gains[plane])
-        for v in range(4 * y, min(4 * y + 4, len(depth))):
-            r, g, e = RESIDUAL + 4 * (v % 4), GATE + 4 * (v % 4), ERROR + 2 * (v % 4 // 2)
-            _interleave(answer[r, y], answer[r + 1, y], answer[r + 2, y], answer[r + 3, y], change)
-            _interleave(answer[g, y], answer[g + 1, y], answer[g + 2, y], answer[g + 3, y], gate)
-            _interleave(answer[e, y], answer[e, y], answer[e + 1, y], answer[e + 1, y], error)
-            for plane in range(len(planes)):
-                weight, line = gains[plane] if plane else gate, planes[plane, v]
-                for x in range(len(change)):
-                    change[x] += weight[x] * line[x]
-            for x in range(depth.shape[1]):
-                value = min(max(base[v, x] + np.float32(0.25) * span[v, x] * change[x], lowest[x]), highest[x])
-                value += (np.float32(1) - pull) * (base[v, x] - value)
-                depth[v, x], confidence[v, x] = value, from_error(error[x] * span[v, x], value)
+    """`answer` and `planes` have their channels one below the other."""
+    (floor, ceiling, pull), (depth, confidence), pitch = limits, out, len(limits[0])
+    for v in range(start, stop):
+        y, within = v // CELL, v % CELL
+        for x in range(0, depth.shape[1], LANES):
+            change = _per_pixel(answer, (RESIDUAL + CELL * within) * pitch + y, pitch, x)
+            change += _per_pixel(answer, (GATE + CELL * within) * pitch + y, pitch, x) * load(planes, v, x)
+            for plane in range(1, len(planes) // len(base)):
+                change += _per_cell(answer, (GAINS + plane - 1) * pitch + y, x) * load(planes, plane * len(base) + v, x)
+            errors = (ERROR + within // 2 * 2) * pitch + y
+            left, right = load(answer, errors, x // CELL), load(answer, errors + pitch, x // CELL)
+            plain, unit = load(base, v, x), load(span, v, x)
+            value = minimum(_per_cell(ceiling, y, x), maximum(_per_cell(floor, y, x), plain + 0.25 * unit * change))
+            value += (1 - pull) * (plain - value)
+            store(depth, v, x, value)
+            store(confidence, v, x, from_error(weave(left, left, right, right) * unit, value))
 
 
 def decode(answer: Array, found: Features, shape: Shape) -> Estimate:
@@ -65,5 +68,6 @@ def decode(answer: Array, found: Features, shape: Shape) -> Estimate:
     np.exp(np.minimum(answer[ERROR:GAINS], 5), out=answer[ERROR:GAINS])
     out = np.empty(shape, np.float32), np.empty(shape, np.float32)
     limits = found.floor, found.ceiling, np.float32(found.pull)
-    in_bands(_decode, answer.shape[1], answer, found.planes, found.base, found.span, limits, out)
+    stacked = (image.reshape(-1, image.shape[2]) for image in (answer, found.planes))
+    in_bands(_decode, shape[0], *stacked, found.base, found.span, limits, out)
     return Estimate(*out)

@@ -8,7 +8,9 @@ free of any length scale: the same code serves 1% of the pixels, LiDAR rings and
 import cv2
 import numpy as np
 
-from depth_sr_ros.core.parallel import in_bands, kernel
+from depth_sr_ros.core.lanes import LANES, load, store
+from depth_sr_ros.core.packed import contrast
+from depth_sr_ros.core.parallel import in_bands, kernel, lean_kernel
 from depth_sr_ros.core.types import Array
 
 _PINNED = 1e4
@@ -17,20 +19,11 @@ _EDGE_LEVELS = 5.0
 """The colour difference that doubles the distance between two pixels."""
 
 
-@kernel
-def _resistances(start: int, stop: int, color: Array, across: Array, down: Array) -> None:
-    rows, columns = across.shape
-    squares = np.zeros(3 * columns, np.float32)
+@lean_kernel
+def _resistances(start: int, stop: int, pixels: Array, down: Array) -> None:
     for y in range(start, stop):
-        row = color[y].ravel()
-        for other, out in ((row[3:], across[y]), (color[min(y + 1, rows - 1)].ravel(), down[y])):
-            squares[-3:] = 0
-            for i in range(len(other)):
-                change = np.float32(other[i]) - np.float32(row[i])
-                squares[i] = change * change
-            for x in range(columns):
-                total = squares[3 * x] + squares[3 * x + 1] + squares[3 * x + 2]
-                out[x] = np.float32(1) + total * np.float32(1 / _EDGE_LEVELS**2)
+        for x in range(0, down.shape[1], LANES):
+            store(down, y, x, 1 + contrast(load(pixels, y, x), load(pixels, y + 1, x)) * (1 / _EDGE_LEVELS**2))
 
 
 @kernel
@@ -76,13 +69,13 @@ def _pin(samples: Array, precision: Array) -> None:
 
 
 def interpolate(samples: Array, color: Array | None = None) -> tuple[Array, Array]:
-    """Dense values from `samples` (NaN elsewhere), and the precision of the pass down the columns."""
+    """Dense values from `samples` (NaN elsewhere) and packed `color`, and the precision of the pass downwards."""
     if color is None:
         across, down = (np.ones((1, length), np.float32) for length in samples.shape)
     else:
-        across, down = np.empty_like(samples), np.empty_like(samples)
-        in_bands(_resistances, len(color), color, across, down)
-        across = cv2.transpose(across)
+        across, down = np.empty(samples.shape[::-1], np.float32), np.empty_like(samples)
+        in_bands(_resistances, len(across), cv2.transpose(color), across)
+        in_bands(_resistances, len(down), color, down)
     mean = cv2.transpose(samples)
     precision = np.empty_like(mean)
     _pin(mean.ravel(), precision.ravel())

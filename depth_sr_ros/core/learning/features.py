@@ -13,13 +13,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from depth_sr_ros.core.parallel import in_bands, inline, kernel
+from depth_sr_ros.core.lanes import LANES, Lanes, channel, load, maximum, minimum, store, swap, where
+from depth_sr_ros.core.parallel import in_bands, lean_inline, lean_kernel
 from depth_sr_ros.core.types import Array, Shape
 
 CELL = 4
 BLOCK = 16
 """Images are padded to a multiple of this, the stride of a network's coarsest level."""
 CELL_CHANNELS = 16
+_OPPONENTS = np.array([(1 / 3, 1 / 3, 1 / 3), (0.7, 0, -0.7), (-0.4, 0.8, -0.4)], np.float32)
+"""Brightness and two colour differences, from red, green and blue."""
 
 
 @dataclass(frozen=True)
@@ -57,26 +60,37 @@ def square(side: int) -> Array:
     return np.ones((side, side), np.uint8)
 
 
-@kernel
+@lean_inline
+def _cell_rows(image: Array, y: int, x: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    return load(image, 4 * y, x), load(image, 4 * y + 1, x), load(image, 4 * y + 2, x), load(image, 4 * y + 3, x)
+
+
+@lean_inline
+def _cell_mean(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> Lanes:
+    """The mean of each cell of four rows, in all four of its lanes."""
+    total = (a + b) + (c + d)
+    total += swap(total, 1)
+    return (total + swap(total, 2)) * (1 / 16)
+
+
+@lean_kernel
 def _pool(image: Array, mean: Array, low: Array, high: Array) -> None:
-    width = image.shape[1]
-    total, least, most = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+    """The results have a row for each cell, and a column for each pixel."""
     for y in range(len(mean)):
-        a, b, c, d = image[4 * y], image[4 * y + 1], image[4 * y + 2], image[4 * y + 3]
-        for x in range(width):
-            total[x] = (a[x] + b[x]) + (c[x] + d[x])
-            least[x] = min(min(a[x], b[x]), min(c[x], d[x]))
-            most[x] = max(max(a[x], b[x]), max(c[x], d[x]))
-        for x in range(width // 4):
-            mean[y, x] = (total[4 * x] + total[4 * x + 1] + total[4 * x + 2] + total[4 * x + 3]) * np.float32(1 / 16)
-            low[y, x] = min(min(least[4 * x], least[4 * x + 1]), min(least[4 * x + 2], least[4 * x + 3]))
-            high[y, x] = max(max(most[4 * x], most[4 * x + 1]), max(most[4 * x + 2], most[4 * x + 3]))
+        for x in range(0, image.shape[1], LANES):
+            a, b, c, d = _cell_rows(image, y, x)
+            least, most = minimum(minimum(a, b), minimum(c, d)), maximum(maximum(a, b), maximum(c, d))
+            least, most = minimum(least, swap(least, 1)), maximum(most, swap(most, 1))
+            store(mean, y, x, _cell_mean(a, b, c, d))
+            store(low, y, x, minimum(least, swap(least, 2)))
+            store(high, y, x, maximum(most, swap(most, 2)))
 
 
 def pool(image: Array) -> tuple[Array, Array, Array]:
     """Each cell's mean, minimum and maximum."""
-    mean, low, high = np.empty((3, image.shape[0] // CELL, image.shape[1] // CELL), np.float32)
-    _pool(image, mean, low, high)
+    wide = np.empty((3, len(image) // CELL, image.shape[1]), np.float32)
+    _pool(image, *wide)
+    mean, low, high = wide[:, :, ::CELL].copy()
     return mean, low, high
 
 
@@ -90,58 +104,48 @@ def enlarge(cells: Array) -> Array:
     return cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=cv2.INTER_LINEAR)
 
 
-@inline
-def squash(value: float, knee: float) -> float:
+@lean_inline
+def squash(value: Lanes, knee: float) -> Lanes:
     """About linear up to `knee`, and never past 2."""
-    return np.float32(2) * value / (np.float32(knee) + abs(value))  # type: ignore[return-value]
+    return 2 * value / (knee + abs(value))
 
 
-@kernel
-def _color_planes(start: int, stop: int, color: Array, planes: Array, means: Array) -> None:
-    """Brightness and two colour differences: each cell's mean, and each pixel's departure from it."""
-    width = color.shape[1]
-    total, level = np.empty(width, np.float32), np.empty(width, np.float32)
+@lean_inline
+def _opponent(pixels: Lanes, weights: Array) -> Lanes:
+    return weights[0] * channel(pixels, 0) + weights[1] * channel(pixels, 1) + weights[2] * channel(pixels, 2)
+
+
+@lean_kernel
+def _color_planes(start: int, stop: int, pixels: Array, planes: Array, means: Array) -> None:
+    """For each of `_OPPONENTS`: each cell's mean, in all its columns, and each pixel's departure from it."""
     for y in range(start, stop):
-        for v in range(4 * y, 4 * y + 4):
-            row, bright, warm, green = color[v].ravel(), planes[0, v], planes[1, v], planes[2, v]
-            for x in range(width):
-                r, g, b = np.float32(row[3 * x]), np.float32(row[3 * x + 1]), np.float32(row[3 * x + 2])
-                bright[x] = (r + g + b) * np.float32(1 / 3)
-                warm[x] = (r - b) * np.float32(0.7)
-                green[x] = (g + g - r - b) * np.float32(0.4)
-        for channel in range(3):
-            plane, mean = planes[channel], means[channel, y]
-            for x in range(width):
-                total[x] = plane[4 * y, x] + plane[4 * y + 1, x] + plane[4 * y + 2, x] + plane[4 * y + 3, x]
-            for x in range(width // 4):
-                mean[x] = (total[4 * x] + total[4 * x + 1] + total[4 * x + 2] + total[4 * x + 3]) * np.float32(1 / 16)
-                level[4 * x] = level[4 * x + 1] = level[4 * x + 2] = level[4 * x + 3] = mean[x]
-            for v in range(4 * y, 4 * y + 4):
-                line = plane[v]
-                for x in range(width):
-                    line[x] = squash(line[x] - level[x], 16.0)
+        for k in range(3):
+            weights, plane, mean = _OPPONENTS[k], planes[k], means[k]
+            for x in range(0, pixels.shape[1], LANES):
+                a, b, c, d = _cell_rows(pixels, y, x)
+                rows = _opponent(a, weights), _opponent(b, weights), _opponent(c, weights), _opponent(d, weights)
+                level = _cell_mean(rows[0], rows[1], rows[2], rows[3])
+                store(mean, y, x, level)
+                for row in range(4):
+                    store(plane, 4 * y + row, x, squash(rows[row] - level, 16.0))
 
 
-@kernel
+@lean_kernel
 def _steps(image: Array, unit: Array, knee: float, right: Array, down: Array) -> None:
     """The step to the next cell along each axis, in `unit`s."""
-    rows, columns = image.shape
-    for y in range(rows):
-        row, below = image[y], image[min(y + 1, rows - 1)]
-        for x in range(columns - 1):
-            right[y, x] = squash((row[x + 1] - row[x]) / unit[y, x], knee)
-        right[y, columns - 1] = 0
-        for x in range(columns):
-            down[y, x] = squash((below[x] - row[x]) / unit[y, x], knee)
+    for y in range(len(image)):
+        for x in range(0, image.shape[1], LANES):
+            store(right, y, x, squash((load(image, y, x + 1) - load(image, y, x)) / load(unit, y, x), knee))
+            store(down, y, x, squash((load(image, y + 1, x) - load(image, y, x)) / load(unit, y, x), knee))
 
 
-@kernel
+@lean_kernel
 def _relief(start: int, stop: int, depth: Array, reference: Array, span: Array, plane: Array) -> None:
     """`depth` less `reference` as a network input; 0 where `depth` is NaN."""
     for y in range(start, stop):
-        for x in range(plane.shape[1]):
-            value = np.float32(4) * (depth[y, x] - reference[y, x]) / span[y, x]
-            plane[y, x] = np.float32(0) if np.isnan(value) else min(max(value, np.float32(-8)), np.float32(8))
+        for x in range(0, plane.shape[1], LANES):
+            value = 4 * (load(depth, y, x) - load(reference, y, x)) / load(span, y, x)
+            store(plane, y, x, where(value == value, minimum(maximum(value, -8), 8), 0))
 
 
 def reliefs(start: int, stop: int, pairs: Sequence[tuple[Array, Array]], span: Array, planes: Array) -> None:
@@ -150,21 +154,21 @@ def reliefs(start: int, stop: int, pairs: Sequence[tuple[Array, Array]], span: A
         _relief(start, stop, depth, reference, span, plane)
 
 
-def describe(planes: Array, color: Array | None, mean: Array, span: Array, extras: Sequence[Array | float]) -> Array:
-    """Fill the last three `planes` from `color`, and return the cell channels, ending with four `extras`."""
+def describe(planes: Array, pixels: Array | None, mean: Array, span: Array, extras: Sequence[Array | float]) -> Array:
+    """Fill the last three `planes` from packed colour, and return the cell channels, ending with four `extras`."""
     cells = np.empty((CELL_CHANNELS, *mean.shape), np.float32)
     _steps(mean, span, 0.5, cells[0], cells[1])
     _steps(span, span, 0.5, cells[2], cells[3])
     cells[4] = np.log(np.clip(span / np.abs(mean), 1e-4, 3.0)) * np.float32(0.4) + np.float32(1.2)
-    if color is None:
+    if pixels is None:
         planes[-3:], cells[5:12] = 0, 0
     else:
-        means = np.empty((3, *mean.shape), np.float32)
-        in_bands(_color_planes, len(mean), pad(color), planes[-3:], means)
-        one = np.ones_like(mean)
-        for channel in range(3):
-            _steps(means[channel], one, 16.0, cells[5 + 2 * channel], cells[6 + 2 * channel])
+        wide = np.empty((3, len(mean), planes.shape[2]), np.float32)
+        in_bands(_color_planes, len(mean), pad(pixels), planes[-3:], wide)
+        means, one = wide[:, :, ::CELL].copy(), np.ones_like(mean)
+        for k in range(3):
+            _steps(means[k], one, 16.0, cells[5 + 2 * k], cells[6 + 2 * k])
         cells[11] = means[0] * np.float32(1 / 128)
-    for channel, extra in zip(cells[12:], extras, strict=True):
-        channel[...] = extra
+    for cell_channel, extra in zip(cells[12:], extras, strict=True):
+        cell_channel[...] = extra
     return cells

@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from depth_sr_ros.core.grids import place_samples
+from depth_sr_ros.core.lanes import LANES, load, store, where
 from depth_sr_ros.core.learning import features
 from depth_sr_ros.core.learning.chains import interpolate
 from depth_sr_ros.core.learning.features import CELL, Features
 from depth_sr_ros.core.methods.fast.completion import densify
-from depth_sr_ros.core.parallel import in_bands, kernel
+from depth_sr_ros.core.parallel import in_bands, kernel, lean_kernel
 from depth_sr_ros.core.types import Array, Scene
 
 PLANES = 7
@@ -21,19 +22,20 @@ _LIDAR_PULL = 0.5
 """On real scans unlike those it has seen, the network errs apart from the base, and their mean beats both."""
 
 
-@kernel
+@lean_kernel
 def _standing(start: int, stop: int, confidence: Array, samples: Array, plane: Array) -> None:
     for y in range(start, stop):
-        for x in range(plane.shape[1]):
-            plane[y, x] = confidence[y, x] + np.float32(samples[y, x] > 0) - np.float32(0.5)
+        for x in range(0, plane.shape[1], LANES):
+            store(plane, y, x, load(confidence, y, x) + where(load(samples, y, x) > 0, 0.5, -0.5))
 
 
 @kernel
 def _visible(samples: Array, base: Array) -> Array:
     kept = np.empty_like(samples)
     for y in range(kept.shape[0]):
-        for x in range(kept.shape[1]):
-            kept[y, x] = samples[y, x] if samples[y, x] < np.float32(_HIDDEN_RATIO) * base[y, x] else np.float32(np.nan)
+        for x in range(0, kept.shape[1], LANES):
+            sample = load(samples, y, x)
+            store(kept, y, x, where(sample < _HIDDEN_RATIO * load(base, y, x), sample, np.nan))
     return kept
 
 
@@ -43,7 +45,7 @@ def extract(scene: Scene) -> Features:
     base, confidence = features.pad(estimate.depth), features.pad(estimate.confidence)
     samples = features.pad(place_samples(scene.depth, scene.shape), np.nan)
     # A LiDAR is always a little off the colour, which fails the check for trust and still helps the network.
-    color = features.pad(scene.color) if scene.color is not None and (guide.trust or scene.parallax) else None
+    color = features.pad(guide.pixels) if scene.color is not None and (guide.trust or scene.parallax) else None
     other, precision = interpolate(_visible(samples, base) if scene.parallax else samples, color)
 
     mean, low, high = features.pool(base)
