@@ -1,13 +1,11 @@
 """Measures what uses time, and what the frames layer costs: `python -m depth_sr_ros.evaluation.sequences`."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, median
-from time import perf_counter
 from typing import Any
 
 import cv2
@@ -19,19 +17,18 @@ from depth_sr_ros.core.fusion import fuse
 from depth_sr_ros.core.grids import resize_nearest
 from depth_sr_ros.core.holes import fill_nearest
 from depth_sr_ros.core.types import Array
-from depth_sr_ros.evaluation import datasets, metrics
+from depth_sr_ros.evaluation import datasets, librealsense, metrics
 from depth_sr_ros.evaluation.cases import CASES
 from depth_sr_ros.evaluation.figures import Figure, report
+from depth_sr_ros.evaluation.overhead import overhead, times_beyond_library
 from depth_sr_ros.evaluation.rings import thin_rings
 from depth_sr_ros.evaluation.timing import BEYOND_LIBRARY, time_limit, timed, unit_time
-from depth_sr_ros.frames.camera import Camera, rays
+from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.config import Config
-from depth_sr_ros.frames.images import encode_depth
 from depth_sr_ros.frames.messages import Cloud, Frame, Picture
 from depth_sr_ros.frames.output import Output
-from depth_sr_ros.frames.pipeline import Pipeline, warm_up
+from depth_sr_ros.frames.pipeline import Pipeline
 from depth_sr_ros.frames.projection import reproject
-from depth_sr_ros.frames.transforms import rigid
 from depth_sr_ros.recordings import kitti
 from depth_sr_ros.recordings.folders import read_recordings
 from depth_sr_ros.recordings.images import read_depth
@@ -120,38 +117,6 @@ def inconsistency(depths: Sequence[Array], poses: Sequence[Array], camera: Camer
     return dict(zip(("median", "mean on surfaces", "mean with edges"), 1000 * np.mean(measures, axis=0), strict=True))
 
 
-def librealsense_temporal(depths: Iterable[Array], camera: Camera) -> list[Array]:
-    """librealsense's temporal filter at its defaults, fed millimetres through its software device."""
-    import pyrealsense2 as rs
-
-    device, stream, intrinsics = rs.software_device(), rs.video_stream(), rs.intrinsics()
-    intrinsics.height, intrinsics.width = stream.height, stream.width = camera.shape
-    intrinsics.fx, intrinsics.fy, intrinsics.ppx, intrinsics.ppy = camera.fx, camera.fy, camera.cx, camera.cy
-    stream.type, stream.fmt, stream.bpp, stream.fps, stream.intrinsics = (
-        rs.stream.depth,
-        rs.format.z16,
-        2,
-        30,
-        intrinsics,
-    )
-    sensor, queue, smoother = device.add_sensor("depth"), rs.frame_queue(), rs.temporal_filter()
-    profile = sensor.add_video_stream(stream)
-    sensor.add_read_only_option(rs.option.depth_units, 0.001)
-    sensor.open(profile)
-    sensor.start(queue)
-    results = []
-    for number, depth in enumerate(depths):
-        frame = rs.software_video_frame()
-        frame.pixels, frame.bpp, frame.stride = encode_depth(depth, "16UC1"), 2, 2 * camera.shape[1]
-        frame.frame_number, frame.timestamp, frame.depth_units = number, number * 1000 / 30, 0.001
-        frame.profile = profile.as_video_stream_profile()
-        sensor.on_video_frame(frame)
-        results.append(np.asarray(smoother.process(queue.wait_for_frame()).get_data()) * np.float32(0.001))
-    sensor.stop()
-    sensor.close()
-    return results
-
-
 def moving_camera(data: Path) -> Iterator[Figure]:
     """TUM's fr1/rpy, denoised, with its motion-capture poses."""
     recording = read_recordings(data / "recordings" / "tum_fr1_rpy")[0]
@@ -165,7 +130,7 @@ def moving_camera(data: Path) -> Iterator[Figure]:
     plain, filtered = ([out.depth for out in _run("denoise", {"temporal": on}, frames, tree)] for on in (False, True))
     measure = partial(inconsistency, poses=[tree.lookup("odom", "camera", stamp) for stamp in stamps], camera=camera)
     before, after = measure(plain), measure(filtered)
-    peer = measure(librealsense_temporal(plain, camera)) if find_spec("pyrealsense2") else {}
+    peer = measure(librealsense.temporal_filter(plain, camera)) if find_spec("pyrealsense2") else {}
     for name in before:
         yield Figure(f"{name}: no filter", before[name], "mm")
         yield Figure(f"{name}: temporal", after[name], "mm", at_most=before[name] / 2)
@@ -204,64 +169,11 @@ def sweeps(data: Path) -> Iterator[Figure]:
         yield Figure(f"{name}, one scan, not de-skewed", skewed, "mm")
         yield Figure(f"{name}, one scan", one, "mm")
         yield Figure(f"{name}, five scans", five, "mm", at_most=0.75 * one)
-    times = _times_beyond_library(
-        Pipeline(Config("complete", {"method": "fast", "sweeps": 5}), tree.lookup), frames, id
-    )
+    times = times_beyond_library(Pipeline(Config("complete", {"method": "fast", "sweeps": 5}), tree.lookup), frames, id)
     shape = frames[0].color_info.shape
     yield Figure(
         "five scans: time beyond the library call", median(times[5:]) / unit_time(shape), "J", at_most=BEYOND_LIBRARY
     )
-
-
-def _times_beyond_library(pipeline: Pipeline, frames: Iterable[Frame], use: Callable[[Output], object]) -> list[float]:
-    times = []
-    for frame in frames:
-        start = perf_counter()
-        output = pipeline.process(frame)
-        use(output)
-        times.append(perf_counter() - start - output.processing_time)
-    return times
-
-
-def _beyond_library(task: str, values: dict[str, Any], frame: Frame, use: Callable[[Output], object]) -> float:
-    """The median time in J of a frame and `use`, less the library call, on a camera that moves a little."""
-    config = Config(task, values)
-    warm_up(config)
-    poses = (rigid((0.001 * step, 0, 0), (0, 0.0005 * step, 0, 1)) for step in range(10**6))
-    pipeline = Pipeline(config, lambda target, source, stamp: next(poses) if target == "odom" else rigid((0.02, 0, 0)))
-    return median(_times_beyond_library(pipeline, [frame] * 15, use)) / unit_time(_VGA)
-
-
-def overhead(data: Path) -> Iterator[Figure]:
-    """What `Pipeline.process` and each output add to the library call at 640x480."""
-    scene, camera = datasets.motorcycle().resized(_VGA), Camera.pinhole(_VGA, 525, 525, 319.5, 239.5)
-    counts, color = encode_depth(scene.truth, "16UC1"), Picture(scene.color, "bgr8", "color")
-    aligned = Frame(Picture(counts, "16UC1", "color"), color, depth_info=camera, color_info=camera)
-    apart = replace(aligned, depth=Picture(counts, "16UC1", "depth"))
-    small = replace(apart, depth=Picture(resize_nearest(counts, (120, 160)), "16UC1", "depth"))
-    points = np.dstack([*(rays(camera) * scene.truth), scene.truth])[::8, ::2].reshape(-1, 3)
-    all_round = np.vstack([points, *[-points] * 5])
-    scan = replace(aligned, points=Cloud(all_round, "scanner", 0, np.linspace(0, 0.1, len(all_round))))
-    cases: list[tuple[str, str, dict[str, Any], Frame, Callable[[Output], object]]] = [
-        ("registered depth and colour", "denoise", {}, aligned, id),
-        (
-            "and confidence and statistics",
-            "denoise",
-            {},
-            aligned,
-            lambda out: (out.encoded_confidence(), out.statistics()),
-        ),
-        ("and points", "denoise", {}, aligned, Output.points),
-        ("and preview", "denoise", {}, aligned, Output.preview),
-        ("and temporal", "denoise", {"temporal": True}, aligned, id),
-        ("colour warped to depth", "denoise", {}, apart, id),
-        ("160x120 depth registered to colour", "upsample", {}, small, id),
-        ("640x480 depth registered to colour", "upsample", {}, apart, id),
-        (f"{len(all_round):,} points de-skewed and projected", "complete", {}, scan, id),
-        ("the same, five sweeps with a sixth of each in view", "complete", {"sweeps": 5}, scan, id),
-    ]
-    for name, task, values, frame, use in cases:
-        yield Figure(name, _beyond_library(task, {"method": "fast", **values}, frame, use), "J", at_most=BEYOND_LIBRARY)
 
 
 if __name__ == "__main__":

@@ -10,9 +10,11 @@ from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.parallel import together, use_threads
 from depth_sr_ros.core.types import Array, Shape
 from depth_sr_ros.frames import images, registration
-from depth_sr_ros.frames.camera import Camera, read_camera, same_view
+from depth_sr_ros.frames.camera import Camera
+from depth_sr_ros.frames.camera_info import read_camera
 from depth_sr_ros.frames.config import Config
 from depth_sr_ros.frames.errors import MissingCalibration, MissingTransform
+from depth_sr_ros.frames.lens import same_view
 from depth_sr_ros.frames.messages import Frame, origin
 from depth_sr_ros.frames.transforms import Lookup, between
 

@@ -1,17 +1,15 @@
 """One stream of frames through one task. Nodes and bags both use it, so both give the same pixels."""
 
-from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
 
-from depth_sr_ros.core import fusion, tasks
 from depth_sr_ros.core.errors import InputError
-from depth_sr_ros.core.grids import resize_color
 from depth_sr_ros.core.parallel import use_threads
-from depth_sr_ros.core.types import Array, Enhanced
+from depth_sr_ros.core.types import Enhanced
 from depth_sr_ros.frames import rehearsal, self_check, transforms
 from depth_sr_ros.frames.alignment import View, align, require
+from depth_sr_ros.frames.call import run_task
 from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.config import Config
 from depth_sr_ros.frames.errors import MissingCalibration, MissingTransform
@@ -54,12 +52,12 @@ class Pipeline:
         with use_threads(config["threads"]):
             view = self._view(frame, config, notes)
             start = perf_counter()
-            result = self._window.fuse(view, config, notes) if config.task == "fuse" else _run(view, config)
+            result = self._window.fuse(view, config, notes) if config.task == "fuse" else run_task(view, config)
             elapsed = perf_counter() - start
             if config.get("temporal"):
                 self._filter_over_time(result, view, config, notes)
             if config["self_check"] and self._frames % _CHECK_EVERY == 0:
-                self._score = _check(view, config, seed=self._frames)
+                self._score = self_check.score(view, config, seed=self._frames)
         self._frames += 1
         return Output(result.depth, result.confidence, view, config, elapsed, tuple(notes), self._score)
 
@@ -89,26 +87,6 @@ class Pipeline:
             notes.append(f"temporal is on but has no effect: {error}")
         else:
             self._filter.apply(result, camera.resized(shape), pose, config["temporal_frames"])
-
-
-def _run(view: View, config: Config, scale: float | None = None) -> Enhanced:
-    """The library call on one frame."""
-    keywords = {"confidence": view.confidence, **config.keywords}
-    if config.task == "fuse":
-        return fusion.fuse([view.depth], scale=scale or config["scale"], **keywords)
-    if config.task == "upsample" and view.color is None:
-        keywords["scale"] = scale or config["scale"]
-    return getattr(tasks, config.task)(view.depth, view.color, **keywords)
-
-
-def _check(view: View, config: Config, seed: int) -> tuple[float, float]:
-    def run(depth: Array, scale: int) -> Array:
-        color = view.color
-        if color is not None and scale > 1:
-            color = resize_color(color, view.depth.shape)[: scale * depth.shape[0], : scale * depth.shape[1]]
-        return _run(replace(view, depth=depth, color=color, confidence=None), config, scale).depth
-
-    return self_check.score(config.task, view.depth, run, seed)
 
 
 def warm_up(config: Config) -> None:

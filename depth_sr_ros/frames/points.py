@@ -8,7 +8,8 @@ from depth_sr_ros.core.lanes import LANES, Lanes, bits, load, maximum, minimum, 
 from depth_sr_ros.core.packed import pack_color
 from depth_sr_ros.core.parallel import in_bands, kernel, lean_inline, lean_kernel
 from depth_sr_ros.core.types import Array, Enhanced
-from depth_sr_ros.frames.camera import Camera, rays
+from depth_sr_ros.frames.camera import Camera
+from depth_sr_ros.frames.lens import rays
 
 POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<f4")])
 """`rgb` holds the bits of 0x00RRGGBB, as PCL and RViz read it."""

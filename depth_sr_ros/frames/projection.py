@@ -9,7 +9,8 @@ from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.inputs import size_text
 from depth_sr_ros.core.parallel import in_bands, inline, kernel
 from depth_sr_ros.core.types import Array, Shape
-from depth_sr_ros.frames.camera import Camera, Lens, lens, rays, to_pixels
+from depth_sr_ros.frames.camera import Camera
+from depth_sr_ros.frames.lens import Lens, lens, rays, to_pixels
 
 
 @inline

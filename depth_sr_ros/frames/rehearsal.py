@@ -7,9 +7,10 @@ from types import SimpleNamespace
 import numpy as np
 
 from depth_sr_ros.core.grids import resize_color
-from depth_sr_ros.frames.camera import Camera, rays
+from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.compressed import decompress
 from depth_sr_ros.frames.config import Config
+from depth_sr_ros.frames.lens import rays
 from depth_sr_ros.frames.messages import Cloud, Frame, Picture
 
 _SHAPE = (48, 64)

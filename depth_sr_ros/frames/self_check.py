@@ -1,14 +1,17 @@
 """A score with no ground truth: hide some measurements, run the task on the rest, and compare."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, replace
+from time import perf_counter
 
 import numpy as np
 
-from depth_sr_ros.core.grids import resize_nearest
+from depth_sr_ros.core.grids import resize_color, resize_nearest
 from depth_sr_ros.core.types import Array
+from depth_sr_ros.frames.alignment import View
+from depth_sr_ros.frames.call import run_task
+from depth_sr_ros.frames.config import Config
 
-Run = Callable[[Array, int], Array]
-"""The task, given depth and the factor by which it was reduced."""
+_ENLARGING = ("upsample", "fuse")
 _HIDDEN_SHARE = 0.1
 _HOLE_WIDTH = 1 / 80
 """The side of the holes cut for `inpaint`, as a share of the image's width."""
@@ -19,12 +22,11 @@ def _tiles(shape: tuple[int, ...], side: float, random: np.random.Generator) -> 
     return resize_nearest(tiles, (shape[0], shape[1]))
 
 
-def spoil(task: str, depth: Array, measured: Array, random: np.random.Generator) -> tuple[Array, Array]:
+def _spoil(task: str, depth: Array, measured: Array, random: np.random.Generator) -> tuple[Array, Array]:
     """The input that the task gets in place of `depth`, and the mask of the measurements that it cannot see."""
-    if task in ("upsample", "fuse"):
+    if task in _ENLARGING:
         # A centred mean of each 2x2 block is what a sensor of half the resolution would measure.
-        rows, columns = depth.shape[0] // 2, depth.shape[1] // 2
-        blocks = np.where(measured, depth, np.nan)[: 2 * rows, : 2 * columns].reshape(rows, 2, columns, 2)
+        blocks = np.where(measured, depth, np.nan).reshape(len(depth) // 2, 2, -1, 2)
         return blocks.mean(axis=(1, 3)), measured
     if task == "denoise":
         # A neighbour's value keeps the noise that the method measures, where a hole would stay a hole.
@@ -36,16 +38,37 @@ def spoil(task: str, depth: Array, measured: Array, random: np.random.Generator)
     return np.where(hidden, np.float32(np.nan), depth), hidden
 
 
-def score(task: str, depth: Array, run: Run, seed: int = 0) -> tuple[float, float]:
-    """The mean absolute and root-mean-square error in metres on hidden measurements, or NaN if there are none."""
-    if task in ("upsample", "fuse"):
-        depth = depth[: depth.shape[0] // 2 * 2, : depth.shape[1] // 2 * 2]
+@dataclass(frozen=True)
+class Trial:
+    """A task's result on the grid of the measurements, some of which it was not shown."""
+
+    result: Array
+    measurements: Array
+    hidden: Array
+    seconds: float
+
+
+def attempt(view: View, config: Config, seed: int) -> Trial | None:
+    """None if nothing can be hidden. The same seed hides the same measurements from every method."""
+    depth, color = view.depth, view.color
+    if config.task in _ENLARGING:
+        even = np.s_[: depth.shape[0] // 2 * 2, : depth.shape[1] // 2 * 2]
+        depth, color = depth[even], None if color is None else resize_color(color, depth.shape)[even]
     measured = (depth > 0) & (depth < np.inf)
     if not measured.any():
-        return np.nan, np.nan
-    spoilt, hidden = spoil(task, depth, measured, np.random.default_rng(seed))
-    errors = (
-        resize_nearest(run(spoilt, len(depth) // len(spoilt)), (depth.shape[0], depth.shape[1]))[hidden] - depth[hidden]
-    )
+        return None
+    spoilt, hidden = _spoil(config.task, depth, measured, np.random.default_rng(seed))
+    if not hidden.any():
+        return None
+    start = perf_counter()
+    result = run_task(replace(view, depth=spoilt, color=color, confidence=None), config, scale=2).depth
+    seconds = perf_counter() - start
+    return Trial(resize_nearest(result, depth.shape), depth, hidden, seconds)
+
+
+def score(view: View, config: Config, seed: int) -> tuple[float, float]:
+    """The mean absolute and root-mean-square error in metres on hidden measurements, or NaN if there are none."""
+    trial = attempt(view, config, seed)
+    errors = trial.result[trial.hidden] - trial.measurements[trial.hidden] if trial else np.empty(0)
     errors = errors[np.isfinite(errors)].astype(np.float64)
     return (float(np.abs(errors).mean()), float(np.sqrt(np.mean(errors**2)))) if errors.size else (np.nan, np.nan)

@@ -7,8 +7,9 @@ from types import SimpleNamespace as Message
 import cv2
 import numpy as np
 
-from depth_sr_ros.frames.camera import Camera, rays
+from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.errors import MissingTransform
+from depth_sr_ros.frames.lens import rays
 from depth_sr_ros.frames.transforms import rigid
 
 CAMERA = Camera.pinhole((60, 80), 70, 70, 39.5, 29.5)

@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from depth_sr_ros.frames.camera import Camera, rays_through, read_camera
+from depth_sr_ros.frames.camera import Camera
+from depth_sr_ros.frames.camera_info import read_camera
 from depth_sr_ros.frames.errors import MissingCalibration
+from depth_sr_ros.frames.lens import rays_through
 from depth_sr_ros.frames.projection import project
 from depth_sr_ros.frames.transforms import rigid
 

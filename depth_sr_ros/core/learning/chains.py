@@ -26,6 +26,12 @@ def _resistances(start: int, stop: int, pixels: Array, down: Array) -> None:
             store(down, y, x, 1 + contrast(load(pixels, y, x), load(pixels, y + 1, x)) * (1 / _EDGE_LEVELS**2))
 
 
+def _down_columns(pixels: Array) -> Array:
+    resistances = np.empty_like(pixels)
+    in_bands(_resistances, len(pixels), pixels, resistances)
+    return resistances
+
+
 @kernel
 def _relax_columns(start: int, stop: int, mean: Array, precision: Array, resistance: Array) -> None:
     """Solve each column's chain in place. `resistance` joins a row to the next; one row of it serves for all."""
@@ -73,9 +79,7 @@ def interpolate(samples: Array, color: Array | None = None) -> tuple[Array, Arra
     if color is None:
         across, down = (np.ones((1, length), np.float32) for length in samples.shape)
     else:
-        across, down = np.empty(samples.shape[::-1], np.float32), np.empty_like(samples)
-        in_bands(_resistances, len(across), cv2.transpose(color), across)
-        in_bands(_resistances, len(down), color, down)
+        across, down = _down_columns(cv2.transpose(color)), _down_columns(color)
     mean = cv2.transpose(samples)
     precision = np.empty_like(mean)
     _pin(mean.ravel(), precision.ravel())

@@ -1,0 +1,76 @@
+"""`depth-sr evaluate --truth`: scores results against ground truth."""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict, replace
+
+from tqdm import tqdm
+
+from depth_sr_ros.cli import options
+from depth_sr_ros.cli.main import report
+from depth_sr_ros.cli.score_table import json_row, print_table
+from depth_sr_ros.core.errors import InputError
+from depth_sr_ros.core.settings import Spec
+from depth_sr_ros.evaluation import metrics
+from depth_sr_ros.recordings.bag_reader import is_bag
+from depth_sr_ros.recordings.folders import partners, read_results, read_shots
+from depth_sr_ros.recordings.images import write_color
+from depth_sr_ros.recordings.shots import Shot
+from depth_sr_ros.recordings.staging import check_apart, staged
+
+SETTINGS = {
+    "truth_unit": Spec(0.001, "Size of one count of the truth, if not that of the results", "m", (0.00001, 1.0)),
+    "peak": Spec(0.0, "The range for PSNR and SSIM; 0 is the largest true depth", "m", (0.0, 65535.0)),
+    "bad_share": Spec(metrics.BAD_SHARE, "A larger error makes a bad pixel", "share of the truth", (0.0001, 1.0)),
+}
+
+
+def _pairs(args: argparse.Namespace, unit: float | None, truth_unit: float | None) -> list[tuple[Shot, Shot]]:
+    """Each result with its truth, in the truth's unit where its layout has one and no option says otherwise."""
+    results, truths = read_results(args.input, unit), read_shots(args.truth, unit=truth_unit)
+    if any(shot.truth_path for shot in truths):
+        truths = [replace(shot, path=shot.truth_path) for shot in truths if shot.truth_path]
+    if len(truths) == 1 and len(results) == 1:
+        found = truths
+    elif len(truths) < len(results):
+        results, found = [results[i] for i in partners(_names(truths), _names(results), args.input)], truths
+    else:
+        found = [truths[i] for i in partners(_names(results), _names(truths), args.truth)]
+        if len(truths) > len(results):
+            print(f"depth-sr: warning: {len(truths) - len(results)} true frames have no result", file=sys.stderr)
+    return [
+        (replace(result, unit=result.unit or truth.unit), replace(truth, unit=truth.unit or result.unit))
+        for result, truth in zip(results, found, strict=True)
+    ]
+
+
+def _names(shots: list[Shot]) -> list[str]:
+    return [shot.name for shot in shots]
+
+
+def run(args: argparse.Namespace) -> int:
+    given = {name: float(value) for name, value in options.given_settings(args).items()}
+    if is_bag(args.input) or is_bag(args.truth):
+        raise InputError("--truth compares image files: give two images or two folders")
+    pairs = _pairs(args, given.get("depth_unit"), given.get("truth_unit"))
+    pictures = {shot: args.errors / f"{shot.name}_error.png" for shot, _ in pairs} if args.errors else {}
+    check_apart(pictures.values(), [args.input, args.truth])
+    scores, bad_share = {}, given.get("bad_share", metrics.BAD_SHARE)
+    for shot, true_shot in tqdm(pairs, unit="frame", disable=None, leave=False):
+        try:
+            result, truth = shot.depth(), true_shot.depth()
+            scores[shot.name] = metrics.score(result, truth, peak=given.get("peak"), bad_share=bad_share)
+        except InputError as error:
+            report(f"{shot.name}: {error}")
+            continue
+        if pictures and (args.overwrite or not pictures[shot].exists()):
+            with staged(pictures[shot]) as draft:
+                write_color(draft, metrics.error_picture(result, truth, bad_share))
+    if scores:
+        rows, mean = [(name, asdict(one)) for name, one in scores.items()], asdict(metrics.average([*scores.values()]))
+        if args.json:
+            print(json.dumps({"frames": {name: json_row(row) for name, row in rows}, "mean": json_row(mean)}, indent=2))
+        else:
+            print_table("frame", [*rows, ("mean", mean)] if len(rows) > 1 else rows)
+    return int(len(scores) < len(pairs))
