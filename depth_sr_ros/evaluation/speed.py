@@ -1,5 +1,6 @@
 """Times the workloads through the Python call or the command line: `python -m depth_sr_ros.evaluation.speed`."""
 
+import shutil
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
@@ -9,10 +10,11 @@ from itertools import chain, cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from typing import NamedTuple
 
 import depth_sr_ros
 from depth_sr_ros.core.errors import InputError
-from depth_sr_ros.evaluation import streams
+from depth_sr_ros.evaluation import peers, streams
 from depth_sr_ros.evaluation.benchmark import Contest
 from depth_sr_ros.evaluation.cases import choose
 from depth_sr_ros.evaluation.figures import Figure
@@ -34,13 +36,22 @@ sys.exit(status)
 """
 
 
+class _Run(NamedTuple):
+    """One run of `depth-sr` on a bag."""
+
+    seconds: float
+    """From its start to its exit."""
+    megabytes: float
+    copy_seconds: float
+    """For a plain copy of the bag that it wrote: what the disk and the kernel take, whatever the method."""
+
+
 def _call(task: str, sensed: Sensed, method: str, threads: int) -> Callable[[], object]:
     inputs = (list(sensed.depth),) if task == "fuse" else (sensed.depth, sensed.color)
     return partial(getattr(depth_sr_ros, task), *inputs, method=method, threads=threads)
 
 
-def _run_bag(task: str, sensed: Sensed, method: str, frames: int, args: Namespace) -> tuple[float, float]:
-    """The seconds and the peak megabytes of `depth-sr` on a bag of `frames`, from its start to its exit."""
+def _run_bag(task: str, sensed: Sensed, method: str, frames: int, args: Namespace) -> _Run:
     with TemporaryDirectory() as folder:
         chosen = islice(cycle(streams.frames(sensed, args.compressed)), frames)
         entries = chain.from_iterable(streams.stamped(frame, (1 + i) * _PERIOD) for i, frame in enumerate(chosen))
@@ -48,7 +59,9 @@ def _run_bag(task: str, sensed: Sensed, method: str, frames: int, args: Namespac
         words = [task, f"{folder}/in", "-o", f"{folder}/out", "--method", method, "--threads", str(args.threads)]
         start = perf_counter()
         printed = subprocess.check_output([sys.executable, "-c", _WITH_PEAK_MEMORY, *words], text=True)
-        return perf_counter() - start, int(printed.split()[-1]) / 1000
+        finish = perf_counter()
+        shutil.copytree(Path(folder, "out"), Path(folder, "copy"))
+        return _Run(finish - start, int(printed.split()[-1]) / 1000, perf_counter() - finish)
 
 
 def _measure(name: str, args: Namespace) -> Iterator[Figure]:
@@ -65,12 +78,13 @@ def _measure(name: str, args: Namespace) -> Iterator[Figure]:
         yield Figure(f"{label}: Python call of {1000 * seconds:.1f} ms", seconds / unit, "J", time_limit(task, method))
         if args.command:
             count = max(round(min(_RUN_SECONDS / seconds, _MOST_FRAMES, _MOST_PIXELS / sensed.color[..., 0].size)), 9)
-            start_up = min(_run_bag(task, sensed, method, 1, args)[0] for _ in range(2))
-            whole, megabytes = _run_bag(task, sensed, method, 1 + count, args)
-            each = (whole - start_up) / count
+            start_up = min(_run_bag(task, sensed, method, 1, args).seconds for _ in range(2))
+            whole = _run_bag(task, sensed, method, 1 + count, args)
+            each = (whole.seconds - start_up) / count
             yield Figure(f"{label}: command, one frame", start_up, "s")
             yield Figure(f"{label}: each further frame, {each / unit:.2f} J", each / seconds, "x", _WHOLE_RUN)
-            yield Figure(f"{label}: peak memory", megabytes, "MB")
+            yield Figure(f"{label}: a plain copy of each", whole.copy_seconds / (1 + count) / unit, "J")
+            yield Figure(f"{label}: peak memory", whole.megabytes, "MB")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -86,6 +100,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         names = choose(args.names or ["*"], WORKLOADS)
         Contest(args.method).check(WORKLOADS[name].task for name in names)
+        peers.require_contrib()
         share_threads(args.threads)
         for name in names:
             for figure in _measure(name, args):

@@ -1,7 +1,11 @@
 import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
 
-from depth_sr_ros.core.methods.fast.guide import pack
+from depth_sr_ros.core.methods.fast import rays
+from depth_sr_ros.core.methods.fast.guide import BLIND, pack
 from depth_sr_ros.core.methods.fast.smoothing import Pass, smooth
+from depth_sr_ros.core.parallel import use_threads
 
 
 def test_a_smoothing_pass_is_the_weighted_mean_of_nine_taps():
@@ -15,3 +19,15 @@ def test_a_smoothing_pass_is_the_weighted_mean_of_nine_taps():
         total, weights = total + np.nan_to_num(depth[tap] / unlike**2), weights + np.nan_to_num(1 / unlike**2)
     result = smooth(depth, pack(color), np.full_like(depth, 0.1), Pass(2, 3.0, 25.0, 0.7))
     np.testing.assert_allclose(result, total / weights, rtol=1e-5)
+
+
+@given(st.integers(0, 2**16), st.integers(1, 3))
+def test_rays_fill_a_plane_exactly_on_rows_that_they_skip_too(seed, threads):
+    rng, (y, x) = np.random.default_rng(seed), np.mgrid[:41, :53]
+    plane = (1 / (0.5 + rng.uniform(-0.004, 0.004) * x + rng.uniform(-0.004, 0.004) * y)).astype(np.float32)
+    holed, (top, left) = plane.copy(), rng.integers(8, 14, 2)
+    holed[top : top + 15, left : left + 24] = np.nan
+    with use_threads(threads):
+        filled = rays.fill(holed, BLIND)
+    np.testing.assert_allclose(filled.depth, plane, rtol=2e-4)
+    assert np.array_equal(filled.confidence < 1, np.isnan(holed))

@@ -236,3 +236,15 @@ def test_an_unreadable_model_is_refused_by_name(tmp_path, content):
         (tmp_path / "dictionary.npz").write_bytes(content)
     with pytest.raises(InputError, match="cannot read the dictionary model"):
         dsr.upsample(np.ones((4, 4)), scale=2, method="dictionary", model=tmp_path)
+
+
+@pytest.mark.parametrize("slowest", [1, 3000])
+def test_the_front_reaches_every_hole_once_and_after_a_neighbour(slowest):
+    rng = np.random.default_rng(0)
+    holes = np.pad(rng.random((30, 40)) < 0.97, 1)
+    state = np.pad(holes[1:-1, 1:-1].view(np.uint8).copy(), 1, constant_values=2)
+    slowness, turns = rng.uniform(1, slowest, state.size).astype(np.float32), np.where(state, state.size, -1)
+    order = marching.fill_order(state.ravel(), slowness, np.flatnonzero(state == 0), 42)
+    assert sorted(order) == np.flatnonzero(holes).tolist()
+    turns.flat[order] = range(len(order))
+    assert (turns.take(order[:, None] + [-42, -1, 1, 42]).min(axis=1) < turns.take(order)).all()
