@@ -70,7 +70,10 @@ def _places(inputs: Sequence[Path]) -> dict[Path, Path]:
     return {path: (path.with_suffix("") if path.is_file() else path).relative_to(shared) for path in inputs}
 
 
-def _plan(path: Path, place: Path, alone: bool, args: argparse.Namespace, request: Request) -> Iterator[Job]:
+def _plan(
+    path: Path, place: Path, alone: bool, args: argparse.Namespace, request: Request
+) -> Iterator[Job | InputError]:
+    """An input's jobs, and the refusals of those of its recordings that cannot be used."""
     output: Path = args.output
     if is_bag(path):
         if args.color or args.intrinsics:
@@ -87,7 +90,10 @@ def _plan(path: Path, place: Path, alone: bool, args: argparse.Namespace, reques
         yield from planning.plan_folder(path, named, output, request)
     else:
         for recording in recordings:
-            yield from planning.plan_folder(path, recording, output if alone else output / place, request)
+            try:
+                yield from planning.plan_folder(path, recording, output if alone else output / place, request)
+            except InputError as error:
+                yield error
 
 
 def _plan_all(inputs: list[Path], args: argparse.Namespace, request: Request) -> tuple[list[Job], int]:
@@ -99,14 +105,16 @@ def _plan_all(inputs: list[Path], args: argparse.Namespace, request: Request) ->
         return [planning.plan_file(inputs[-1], Recording(shots), args.output, request)], 0
     if args.command == "fuse" and any(map(planning.is_depth_file, inputs)):
         raise InputError("fuse needs several frames: give a folder, a bag, or several images and one image for -o")
-    jobs, refused, places = list[Job](), 0, _places(inputs)
+    planned, places = list[Job | Exception](), _places(inputs)
     for path in places:
         try:
-            jobs += list(_plan(path, places[path], len(args.inputs) == 1 and inputs == args.inputs, args, request))
+            planned += list(_plan(path, places[path], len(args.inputs) == 1 and inputs == args.inputs, args, request))
         except (InputError, OSError) as error:
-            report(error)
-            refused += 1
-    return jobs, refused
+            planned.append(error)
+    refusals = dict.fromkeys(str(item) for item in planned if isinstance(item, Exception))
+    for refusal in refusals:
+        report(refusal)
+    return [item for item in planned if not isinstance(item, Exception)], len(refusals)
 
 
 def _summarise(outcomes: list[Outcome], output: Path) -> None:
@@ -116,6 +124,8 @@ def _summarise(outcomes: list[Outcome], output: Path) -> None:
         print(f"wrote {_frames(written)} to {output}")
     if kept := sum(outcome.kept for outcome in outcomes):
         print(f"kept {_frames(kept)} already in {output}; --overwrite replaces them")
+    if added := sum(outcome.added for outcome in outcomes):
+        print(f"added what was missing beside {_frames(added)}")
     if checks := [error for outcome in outcomes for error in outcome.check_errors]:
         print(f"self check: mean absolute error {1000 * fmean(checks):.1f} mm on hidden measurements")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.settings import Spec
+from depth_sr_ros.recordings.staging import staged
 
 _NETWORKS = {"dense": "dense", "sparse": "sparse", "kitti": "sparse"}
 _PATCH_MODELS = ("gmm", "dictionary")
@@ -55,8 +56,11 @@ def _fit_patch_model(args: argparse.Namespace) -> None:
     if any(args.output.glob("*.npz")):
         raise InputError(f"{args.output} already holds a model: choose another folder")
     pairs = example_pairs(args.data, args.seed)
-    import_module(f"depth_sr_ros.training.{args.model}").fit(pairs, args.output, args.seed)
-    print(f"Wrote {args.output}")
+    with staged(args.output / args.model) as draft:
+        import_module(f"depth_sr_ros.training.{args.model}").fit(pairs, draft, args.seed)
+        for path in list(draft.iterdir()):
+            path.replace(args.output / path.name)
+        draft.rmdir()
 
 
 def _fit_network(args: argparse.Namespace) -> None:
@@ -75,15 +79,18 @@ def _fit_network(args: argparse.Namespace) -> None:
         raise InputError("kitti is trained on KITTI's frames: give their place with --data")
     tuning = args.frames or args.start or args.model == "kitti"
     start = locate(args.start or "default", network) if tuning else None
-    gain = recipes.train(
+    before, after = recipes.train(
         network, real, args.output, start=start, steps=args.steps, seed=args.seed, threads=args.threads
     )
-    print(f"{args.output / network}.onnx gains {gain:.2f} dB over its classical base on held-out frames.")
-    print(f"Use it with model={args.output}")
+    print(f"On held-out frames, the gain over the classical base went from {before:.2f} to {after:.2f} dB.")
+    if after <= before:
+        print("That is no better than the starting weights: use more steps, or more varied frames.")
 
 
 def run(args: argparse.Namespace) -> int:
     for name, spec in _NUMBERS.items():
         spec.check(f"--{name.replace('_', '-')}", getattr(args, name))
     (_fit_patch_model if args.model in _PATCH_MODELS else _fit_network)(args)
+    # In full, since `default` and `kitti` alone name the shipped models.
+    print(f"Use it with model={args.output.absolute()}")
     return 0

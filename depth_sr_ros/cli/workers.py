@@ -83,7 +83,7 @@ def _cluster(address: str) -> Iterator[Executor]:
         from distributed import Client
         from distributed.comm import resolve_address
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'depth_sr_ros[cluster]'") from None
+        raise InputError("--scheduler needs Dask: run pip install 'dask[distributed]'") from None
     try:
         resolve_address(address)  # A client that fails on its address hangs when it is collected.
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

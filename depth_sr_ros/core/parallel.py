@@ -4,6 +4,7 @@ Kernels release the GIL and run on a plain thread pool. Numba's own `parallel=Tr
 times slower, spins while idle, and its fallback layer aborts the process when two threads call it at once.
 """
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -31,8 +32,25 @@ def _sources_stamp() -> int:
     return crc32(b"".join(path.read_bytes() for path in sources))
 
 
+@cache
+def _warn_uncached() -> None:
+    logging.getLogger("depth_sr_ros").warning(
+        "Neither the package's folder nor ~/.cache is writable, so every start compiles anew: "
+        "set NUMBA_CACHE_DIR to a folder of your own"
+    )
+
+
+def is_cached() -> bool:
+    """Whether what is compiled outlives this process."""
+    return not _warn_uncached.cache_info().currsize
+
+
 def _kept_on_disk(function: Callable[..., T], **options: Any) -> Callable[..., T]:
-    compiled = numba.njit(cache=True, **_COMPILE, **options)(function)
+    try:
+        compiled = numba.njit(cache=True, **_COMPILE, **options)(function)
+    except RuntimeError:  # Numba found no folder that it may write to.
+        _warn_uncached()
+        return numba.njit(**_COMPILE, **options)(function)
     # Numba watches a kernel's own file alone, and after an update would run the old code of what that inlines.
     index = compiled._cache._cache_file
     index._source_stamp = index._source_stamp, _sources_stamp()

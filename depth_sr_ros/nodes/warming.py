@@ -13,6 +13,7 @@ from typing import Any
 
 from numba.core import event
 
+from depth_sr_ros.core.parallel import is_cached
 from depth_sr_ros.frames.config import Config
 from depth_sr_ros.frames.pipeline import warm_up
 from depth_sr_ros.nodes.worker import Worker
@@ -74,9 +75,12 @@ class Warmer(Worker[Config]):
 
     def _compile(self, config: Config) -> None:
         """Whatever goes wrong in the child goes wrong again in the node, and is reported there."""
-        self._compiler = subprocess.Popen([sys.executable, __file__], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        self._say(f"Compiling method {config['method']!r}. This can take a minute, the first time only.")
-        self._compiler.communicate(pickle.dumps(config))
+        once = ", the first time only" if is_cached() else ""
+        self._say(f"Compiling method {config['method']!r}. This can take a minute{once}.")
+        if is_cached():
+            command = [sys.executable, __file__]
+            self._compiler = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            self._compiler.communicate(pickle.dumps(config))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -36,6 +37,15 @@ def _write(shot: Shot, output: Output, targets: Targets, outcome: Outcome) -> No
     is_png = "depth" in targets and targets["depth"].suffix.lower() == ".png"
     if is_png and (np.abs(output.depth) > 65535.5 * unit).any():
         outcome.notes[f"PNG holds no infinity and nothing beyond {65535 * unit:g} m, which became 0: use TIFF"] += 1
+
+
+def _check_same(shot: Shot, output: Output, kept: Targets) -> None:
+    """Refuse to put files of one result beside those of another."""
+    for kind, path in kept.items():
+        with TemporaryDirectory() as folder:
+            _write(shot, output, {kind: Path(folder, path.name)}, Outcome())
+            if Path(folder, path.name).read_bytes() != path.read_bytes():
+                raise InputError(f"{path} was made from other input or settings: repeat those, or add --overwrite")
 
 
 @dataclass(frozen=True)
@@ -71,9 +81,11 @@ class FilesJob:
             shot: {kind: path for kind, path in targets.items() if self._is_due(path)}
             for shot, targets in zip(shots, self.targets, strict=True)
         }
-        outcome = Outcome(
-            kept=sum(bool(all_of) and not due[shot] for shot, all_of in zip(shots, self.targets, strict=True))
-        )
+        kept = {
+            shot: {kind: path for kind, path in targets.items() if kind not in due[shot]}
+            for shot, targets in zip(shots, self.targets, strict=True)
+        }
+        outcome = Outcome(kept=sum("depth" in targets for targets in kept.values()))
         if not video and not (has_history(self.config) and any(due.values())):
             shots = [shot for shot in shots if due[shot]]
         for _ in range(self.size - len(shots)):
@@ -89,8 +101,11 @@ class FilesJob:
                 if isinstance(output, InputError):
                     outcome.errors.append(str(output) if str(shot.path) in str(output) else f"{shot.path}: {output}")
                 else:
-                    if due[shot]:
+                    if due[shot] or film:
+                        _check_same(shot, output, kept[shot])
                         _write(shot, output, due[shot], outcome)
+                        outcome.added += "depth" in kept[shot]
+                    if "depth" in due[shot]:
                         outcome.count(replace(output, notes=self._notes(shot, output)), self.config)
                     if film:
                         film(output.preview())

@@ -39,7 +39,9 @@ class Outcome:
 
     written: int = 0
     kept: int = 0
-    """Frames whose outputs were there already."""
+    """Frames whose depth was there already."""
+    added: int = 0
+    """Those of them that lacked their confidence, points or preview."""
     errors: list[str] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
     """Warnings, each with the number of frames that it concerns."""

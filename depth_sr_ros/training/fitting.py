@@ -29,6 +29,8 @@ class Run:
     data: str
     start: str = ""
     """The model file to fine-tune, if any."""
+    checksum: int = 0
+    """Of the real frames' content."""
 
 
 def _optimisers(network: Network, rate: float) -> list[torch.optim.Optimizer]:
@@ -79,15 +81,19 @@ class _Trainer:
 
     def resume(self, path: Path) -> None:
         saved: dict[str, Any] = torch.load(path, map_location=self.device, weights_only=True)
-        if changed := [f"{key} {value!r}" for key, value in saved["run"].items() if asdict(self.run)[key] != value]:
-            raise InputError(f"{path} is from a run with {', '.join(changed)}: repeat those, or choose another folder")
+        if changed := {key: value for key, value in saved["run"].items() if asdict(self.run)[key] != value}:
+            named = ", ".join("other frames" if key == "checksum" else f"{key} {changed[key]!r}" for key in changed)
+            raise InputError(f"{path} is from a run with {named}: repeat those, or choose another folder")
         for part, state in zip((self.network, *self.optimisers), saved["parts"], strict=True):
             part.load_state_dict(state)
         self.step, self.best = saved["step"], saved["best"]
 
 
-def fit(run: Run, training: Source, validation: Source, folder: Path) -> float:
-    """Train, resuming from `folder`'s checkpoint. Writes the best-validating weights there and returns their score."""
+def fit(run: Run, training: Source, validation: Source, folder: Path) -> tuple[float, float]:
+    """Train, resuming from `folder`'s checkpoint, and write the best-validating weights there.
+
+    Returns the score of the starting weights, and that of the best.
+    """
     torch.set_flush_denormal(True)
     trainer = _Trainer(run)
     checkpoint, model = folder / f"{run.network}.checkpoint", folder / f"{run.network}.onnx"
@@ -97,6 +103,7 @@ def fit(run: Run, training: Source, validation: Source, folder: Path) -> float:
         raise InputError(f"{model} exists and has no checkpoint to resume: choose another folder")
     folder.mkdir(parents=True, exist_ok=True)
     held = [validation[index] for index in range(min(256, run.steps))]
+    before = _Trainer(run).score(held)
     window = Window(training, min(1500, run.steps), trainer.step)
     progress = trange(trainer.step, run.steps, initial=trainer.step, total=run.steps, desc=run.network, mininterval=2)
     for step in progress:
@@ -108,4 +115,4 @@ def fit(run: Run, training: Source, validation: Source, folder: Path) -> float:
             if improved:
                 export.save(trainer.network, run.network, model)
             trainer.save(checkpoint)
-    return trainer.best
+    return before, trainer.best

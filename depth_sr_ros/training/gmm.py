@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from tqdm import tqdm
 
 from depth_sr_ros.core.methods.gmm import COVERED, SIDE, cascade, contrast_floor, file_name, log_likelihoods
 from depth_sr_ros.core.methods.sensor import NoiseSettings, Observation, Sensor
@@ -139,7 +140,7 @@ def fit(
 ) -> None:
     """Write every mixture to `output_dir`. Only the depth of each pair is used."""
     output_dir.mkdir(parents=True, exist_ok=True)
-    for number, recipe in enumerate(recipes):
+    for number, recipe in enumerate(tqdm(recipes, desc="gmm", unit="mixture")):
         for noisy in (False, True):
             _fit_one(
                 [depth for depth, _ in pairs], recipe, noisy, output_dir, np.random.default_rng([seed, number, noisy])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from zlib import crc32
 
 import cv2
 import torch
@@ -45,8 +46,8 @@ def train(
     steps: int | None = None,
     seed: int = 0,
     threads: int = 0,
-) -> float:
-    """Fit `network` to groups of `real` frames and generated scenes, and return its validation gain in dB.
+) -> tuple[float, float]:
+    """Fit `network` to groups of `real` frames and generated scenes, and return its gain in dB before and after.
 
     Fine-tuning from `start` leans on the real frames, and keeps some generated scenes so that nothing is forgotten.
     """
@@ -61,5 +62,7 @@ def train(
     corpora = corpus.assemble(real, real_share, min(2 + steps // 40, 1200), recipe.street_share, seed)
     training, validation = (Source(part, recipe.damage, recipe.extract, seed) for part in corpora)
     data = f"{sum(len(frames) for frames, _ in real)} real frames"
+    checksum = crc32(b"".join(frame.depth[::8, ::8].tobytes() for frames, _ in real for frame in frames))
+    run = Run(network, recipe.layout, steps, rate, seed, data, str(start or ""), checksum)
     with use_threads(1):
-        return fit(Run(network, recipe.layout, steps, rate, seed, data, str(start or "")), training, validation, folder)
+        return fit(run, training, validation, folder)

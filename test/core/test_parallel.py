@@ -3,11 +3,13 @@ import shutil
 import subprocess
 import sys
 import threading
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 import depth_sr_ros
+from depth_sr_ros.core import parallel
 from depth_sr_ros.core.parallel import in_bands, together, use_threads
 
 
@@ -38,3 +40,11 @@ def test_an_update_to_an_inlined_function_reaches_the_kernels_on_disk(tmp_path):
         return subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path, env=environment, text=True)
 
     assert [run(value).split() for value in (1, 1, 22)] == [["1", "0"], ["1", "1"], ["22", "0"]]
+
+
+def test_with_nowhere_to_keep_kernels_they_still_run(monkeypatch, caplog):
+    monkeypatch.setattr("numba.core.caching._CacheLocator.ensure_cache_path", lambda self: os.mkdir(os.devnull))
+    monkeypatch.setattr(parallel, "_warn_uncached", cache(parallel._warn_uncached.__wrapped__))
+    assert [make(lambda: 7)() for make in (parallel.kernel, parallel.lean_kernel)] == [7, 7]
+    assert caplog.text.count("NUMBA_CACHE_DIR") == 1
+    assert not parallel.is_cached()

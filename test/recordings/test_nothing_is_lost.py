@@ -115,3 +115,35 @@ def test_ctrl_c_leaves_nothing_behind(tmp_path, jobs):
         assert run.communicate(timeout=120)[1] == "depth-sr: error: interrupted\n"
     assert run.returncode == 130
     assert names(tmp_path / "out") == []
+
+
+@pytest.mark.parametrize(("extra", "name"), [("--confidence", "confidence"), ("--preview", "preview.mp4")])
+def test_an_extra_is_added_only_beside_the_depth_that_it_belongs_to(depth_sr, inputs, tmp_path, extra, name):
+    depth_sr("upsample files -o out --method bicubic")
+    first = recorded.snapshot(tmp_path / "out")
+    assert (
+        "other input or settings"
+        in depth_sr(f"upsample files -o out --method fast --max-range 1 {extra}", status=1).err
+    )
+    assert recorded.snapshot(tmp_path / "out") == first
+    said = depth_sr(f"upsample files -o out --method bicubic {extra}").out
+    assert ("wrote" in said, "added what was missing beside 3 frames" in said) == (False, True)
+    assert name in names(tmp_path / "out")
+
+
+def test_a_scene_that_cannot_be_used_does_not_stop_the_others(depth_sr, tmp_path):
+    for scene in "ab":
+        recorded.paired_folder(tmp_path / "scenes" / scene)
+    (tmp_path / "scenes/a/intrinsics.txt").unlink(missing_ok=True)
+    (tmp_path / "scenes/b/intrinsics.txt").write_text("50 50 20 15")
+    assert "no camera matrix" in depth_sr("denoise scenes -o out --method fast --points", status=1).err
+    assert names(tmp_path / "out") == ["b", "points"]
+
+
+def test_new_depth_is_not_put_beside_an_old_confidence(depth_sr, inputs, tmp_path):
+    depth = min((tmp_path / "files/depth").iterdir())
+    depth_sr("upsample --scale 2 -o one.png --confidence --method bicubic", depth)
+    (tmp_path / "one.png").unlink()
+    said = depth_sr("upsample --scale 3 -o one.png --confidence --method bicubic", depth, status=1).err
+    assert "one_confidence.png was made from other" in said
+    assert not (tmp_path / "one.png").exists()

@@ -55,7 +55,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "task", "share"), [("dense", dsr.denoise, 1.0), ("sparse", dsr.complete, 0.1)])
-def test_fine_tuning_on_a_folder_gives_a_model_that_loads(tmp_path, name, task, share):
+def test_fine_tuning_on_a_folder_gives_a_model_that_loads(tmp_path, capsys, name, task, share):
     frame = corpus.generate(1, 5, 0.0)[0]
     depth = frame.depth * (np.random.default_rng(0).random(frame.depth.shape) < share)
     for kind, image in (("depth", (depth * 1000).astype(np.uint16)), ("color", frame.color)):
@@ -64,3 +64,8 @@ def test_fine_tuning_on_a_folder_gives_a_model_that_loads(tmp_path, name, task, 
     assert main(["train", name, "--frames", str(tmp_path / "frames"), "--steps", "2", "-o", str(tmp_path / "m")]) == 0
     tuned, shipped = (task(depth, frame.color, method="learned", model=model).depth for model in (tmp_path / "m", None))
     assert 0 < np.nanmean(np.abs(tuned / shipped - 1)) < 0.01
+    cv2.imwrite(str(tmp_path / "frames/depth/0.png"), (depth * 900).astype(np.uint16))
+    assert main(["train", name, "--frames", str(tmp_path / "frames"), "--steps", "2", "-o", str(tmp_path / "m")]) == 1
+    said = capsys.readouterr()
+    assert f"model={tmp_path / 'm'}" in said.out
+    assert "from a run with other frames" in said.err
