@@ -10,7 +10,9 @@ from depth_sr_ros.core.settings import Settings, setting
 class TaskOptions(Settings):
     min_range: float = setting(0.0, "Nearer input becomes -Inf; 0 is off", unit="m", bounds=(0.0, 1000.0))
     max_range: float = setting(0.0, "Farther input becomes +Inf; 0 is off", unit="m", bounds=(0.0, 1000.0))
-    threads: int = setting(0, "CPU threads; 0 is one per core, up to four", bounds=(0, 64))
+    threads: int = setting(
+        0, "CPU threads; 0 is one per core, up to four, or a stage's share of a chain", bounds=(0, 64)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -18,6 +18,8 @@ from zlib import crc32
 import numba
 
 T = TypeVar("T")
+MOST_THREADS = 4
+"""Unless more are asked for."""
 
 # Every fast-math liberty except "no NaN" and "no Inf", which are values here.
 _COMPILE = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
@@ -88,7 +90,8 @@ def use_threads(count: int) -> Iterator[None]:
 
 
 def thread_count() -> int:
-    return _threads.get() or min(numba.config.NUMBA_DEFAULT_NUM_THREADS, 4)
+    """The number in force, or else one for each core that this process may use or that NUMBA_NUM_THREADS grants."""
+    return _threads.get() or min(numba.config.NUMBA_NUM_THREADS, MOST_THREADS)
 
 
 @cache

@@ -93,6 +93,9 @@ def warm_up(config: Config) -> None:
     """Load the method, and compile the kernels that a stream under `config` may need, on a small made-up stream."""
     # Range limits could leave the method nothing to work on.
     config = config.replace({"min_range": 0, "max_range": 0, "self_check": False, "fixed_frame": "fixed"})
+    # What can be switched on later is rehearsed now, so that no frame waits for the compiler.
+    later = {"temporal": True, "use_color": True, "input": "points", "sweeps": 2, "deskew": True, "parallax": True}
+    config = config.replace({name: value for name, value in later.items() if config.get(name) is not None})
     pipeline = Pipeline(config, lambda target, source, stamp: np.eye(4))
     for frame in rehearsal.stream(config):
         output = pipeline.process(frame)

@@ -20,17 +20,15 @@ _ONE_ZERO_AS_RVL = bytes(12) + struct.pack("<3I", 1, 1, 0x10000000)
 
 def stream(config: Config) -> Iterator[Frame]:
     """Frames of a noisy step with holes and an infinity: registered and not, and as scans where the task takes them."""
-    if config["depth_transport"] != "raw":
-        decompress("depth", SimpleNamespace(format="16UC1; compressedDepth rvl", data=_ONE_ZERO_AS_RVL))
+    decompress("depth", SimpleNamespace(format="16UC1; compressedDepth rvl", data=_ONE_ZERO_AS_RVL))
     random = np.random.default_rng(0)
     scene = (random.normal(2, 0.01, _SHAPE) + (np.arange(_SHAPE[1]) > 30)).astype(np.float32)
     camera, depth = Camera.pinhole(_SHAPE, 60, 60, 31.5, 23.5), scene.copy()
     depth[10:14, 10:14], depth[0, 0] = 0, np.inf
     color = (60 * scene[:, :, None] + random.uniform(0, 50, (*_SHAPE, 3))).astype(np.uint8)
-    # Dense even for `complete`, not enlarged, and with a confidence.
-    yield Frame(depth.copy(), color, confidence=np.ones_like(depth))
-    if config.task == "upsample":
-        color = resize_color(color, (4 * _SHAPE[0], 4 * _SHAPE[1]))
+    scales = (2, 4) if config.task == "upsample" else (1, 1)
+    smaller, color = (resize_color(color, (scale * _SHAPE[0], scale * _SHAPE[1])) for scale in scales)
+    yield Frame(depth.copy(), smaller, confidence=np.ones_like(depth))  # Dense even for `complete`.
     if config.task == "complete":
         depth[random.random(_SHAPE) > 0.2] = depth[_SKY] = 0
         depth[-1, 0] = np.inf

@@ -26,8 +26,8 @@ _SPECS = {
     "rate": Spec(1.0, "Speed", "times real time", (0.01, 100.0)),
 }
 _CLOCK_STEP = 0.025
-_SETTLE = 1.0
-"""Seconds for a listener's other subscriptions to connect."""
+_SETTLE = 0.5
+"""Seconds for a listener's other subscriptions to connect. After a whole one, it would report the silence."""
 
 
 class BagNode(Node):

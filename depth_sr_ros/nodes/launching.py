@@ -24,8 +24,8 @@ def describe(name: str) -> LaunchDescription:
                 namespace=arguments["namespace"],
                 parameters=[*node.files, node.values],
                 remappings=list(node.remappings.items()),
-                ros_arguments=["--log-level", arguments["log_level"], *node.ros_arguments],
-                additional_env=dds_environment(context.environment, config),
+                ros_arguments=["--log-level", arguments["log_level"]],
+                additional_env=dds_environment(context.environment, config) | node.environment,
                 output="screen",
             )
             for node in starts(name, arguments, config)

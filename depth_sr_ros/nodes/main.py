@@ -29,7 +29,7 @@ def main(name: str) -> int:
         advice = (
             "A parameter file needs the node's name and `ros__parameters:` above its values; rqt's export has neither."
         )
-        print(f"{error}\n{advice if 'params' in str(error) else ''}".strip(), file=sys.stderr)
+        print(f"{error}\n{advice if _is_misshapen(error) else ''}".strip(), file=sys.stderr)
         return 2
     try:
         node = _create(name)
@@ -42,6 +42,10 @@ def main(name: str) -> int:
     rclpy.shutdown()
     # A compile or a slow frame cannot be interrupted, and the interpreter would crash if it were torn down under one.
     os._exit(0)
+
+
+def _is_misshapen(error: RuntimeError) -> bool:
+    return "params" in str(error) and "Error opening" not in str(error)
 
 
 def _create(name: str) -> Any:

@@ -4,6 +4,7 @@ Three threads keep it responsive. The executor takes messages and answers servic
 through the pipeline and publishes it, and the warmer prepares a newly chosen method while the old one carries on.
 """
 
+import sys
 import traceback
 from time import monotonic
 from typing import Any
@@ -39,6 +40,8 @@ class TaskNode(Node):
         self._specs = specs(task)
         self._chosen = parameters.declare(self, task)
         """What the parameters say. `_active` follows as soon as its method is warm."""
+        for warning in parameters.overlooked_sections(self.get_fully_qualified_name(), sys.argv):
+            self.get_logger().warning(warning)
         self._active: Config | None = None
         self._proven: Config | None = None
         """The parameters under which a frame last came through."""
@@ -149,8 +152,12 @@ class TaskNode(Node):
             )
         faults = list(self._intake.faults())
         if self._unusable is not None and self._unusable[0] is self._chosen:
-            faults.append(self._unusable[1])
+            if self._active is None:
+                faults.append(self._unusable[1])
+            else:
+                self._health.warn(f"The settings before the last change stay in use, as {self._unusable[1]}")
         counts = {"frames processed": str(self._processed), "frames dropped": str(self._dropped)}
+        counts["threads"] = str(self._chosen["threads"] or thread_count())
         self._health.publish(faults, self._state(), self._intake.measurements() | counts)
 
     def _state(self) -> str:

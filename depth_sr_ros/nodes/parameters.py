@@ -1,15 +1,19 @@
 """A task's declared settings as ROS parameters."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from depth_sr_ros.core.errors import InputError, unknown_name
+from depth_sr_ros.core.methods import TASKS
 from depth_sr_ros.core.settings import Spec, Value
-from depth_sr_ros.frames.config import Config, specs
+from depth_sr_ros.frames.config import Config, specs, task_specs
+from depth_sr_ros.recordings.parameters import namesakes
 
 _FIXED_AT_START = ("save_path",)
 
@@ -40,12 +44,24 @@ def declare(node: Node, task: str) -> Config:
             Config(task, {name: parameter.value})
         except InputError:
             # Not fatal: a file's `/**` section may be meant for other nodes too.
-            node.get_logger().warning(f"Ignoring {unknown_name('parameter', name, declared)}")
+            if any(name in task_specs(other) for other in TASKS):
+                node.get_logger().info(f"Ignoring {name!r}, which is another node's parameter")
+            else:
+                node.get_logger().warning(f"Ignoring {unknown_name('parameter', name, declared)}")
             node.undeclare_parameter(name)
     config = Config(task, given)
     rows = [(name, config[name], descriptor(name, spec)) for name, spec in declared.items()]
     node.declare_parameters("", rows, ignore_override=True)
     return config
+
+
+def overlooked_sections(node_name: str, arguments: Sequence[str]) -> Iterator[str]:
+    """Warnings for parameter files that have this node's settings in another namespace only, which ROS skips."""
+    for option, path in pairwise(arguments):
+        with suppress(InputError, OSError):
+            for section in namesakes(Path(path), node_name) if option == "--params-file" else ():
+                anywhere = f"/**/{node_name.rpartition('/')[2]}"
+                yield f"Ignoring section {section} of {path}, as this node is {node_name}: name it {anywhere} to use it"
 
 
 def in_declared_types(parameters: Iterable[Parameter], declared: dict[str, Spec]) -> list[Parameter]:

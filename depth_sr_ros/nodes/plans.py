@@ -8,7 +8,9 @@ from typing import Any
 
 import yaml
 
+from depth_sr_ros.core import methods
 from depth_sr_ros.core.errors import InputError, unknown_name
+from depth_sr_ros.core.parallel import MOST_THREADS
 from depth_sr_ros.core.settings import Spec
 from depth_sr_ros.nodes.topics import INPUTS
 from depth_sr_ros.recordings.parameters import parse_value
@@ -17,7 +19,6 @@ from depth_sr_ros.recordings.text import read_text
 Arguments = Mapping[str, str]
 
 _STAGES = ("denoise", "inpaint", "upsample")
-_MOST_THREADS = 4
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
@@ -30,8 +31,7 @@ class Start:
     values: dict[str, Any] = field(default_factory=dict)
     """Parameters that win over the files."""
     remappings: dict[str, str] = field(default_factory=dict)
-    ros_arguments: list[str] = field(default_factory=list)
-    """These go first, so the files win over a parameter given here."""
+    environment: dict[str, str] = field(default_factory=dict)
 
 
 def _typed(arguments: Arguments, name: str, like: Any) -> Any:
@@ -71,6 +71,8 @@ def _task_node(task: str, arguments: Arguments, config: Path, topics: Arguments 
     own = [_existing("params_file", arguments["params_file"])] if arguments["params_file"] else []
     values["use_sim_time"] = _typed(arguments, "use_sim_time", False)
     if arguments["method"]:
+        if arguments["method"] not in methods.names(task):
+            raise unknown_name(f"{task} method", arguments["method"], methods.names(task))
         values["method"] = arguments["method"]
     topics = {**_topics(arguments, preset), **(topics or {})}
     return Start(task, [preset, *own], values, {INPUTS[key].name: topic for key, topic in topics.items()})
@@ -79,7 +81,7 @@ def _task_node(task: str, arguments: Arguments, config: Path, topics: Arguments 
 def share_cores(cores: int, stages: int) -> list[int]:
     """Threads for each stage. They run at the same time, so they share the cores; the last has most to do."""
     earlier = [max(cores // stages, 1)] * (stages - 1)
-    return [min(threads, _MOST_THREADS) for threads in (*earlier, max(cores - sum(earlier), min(cores, 2)))]
+    return [min(threads, MOST_THREADS) for threads in (*earlier, max(cores - sum(earlier), min(cores, 2)))]
 
 
 def _camera(arguments: Arguments, config: Path) -> list[Start]:
@@ -97,7 +99,8 @@ def _camera(arguments: Arguments, config: Path) -> list[Start]:
         starts.append(_task_node(task, arguments, config, topics, use_confidence=True, depth_transport="raw"))
     if len(starts) > 1:
         for start, threads in zip(starts, share_cores(len(os.sched_getaffinity(0)), len(starts)), strict=True):
-            start.ros_arguments.extend(("-p", f"threads:={threads}"))
+            # Not as a parameter, which a saved tuning would carry to a machine with other cores.
+            start.environment["NUMBA_NUM_THREADS"] = str(threads)
     return starts
 
 

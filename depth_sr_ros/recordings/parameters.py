@@ -92,13 +92,23 @@ def _last(node: str) -> str:
     return node.rpartition("/")[2]
 
 
+def _matches(full_name: str, key: str) -> bool:
+    return fnmatchcase(full_name, key.replace("/**/", "/*"))
+
+
+def namesakes(path: Path, full_name: str) -> list[str]:
+    """The sections for nodes of this name in other namespaces, unless there is one for this node as well."""
+    keys = list(dict.fromkeys(key for key, _, _ in _sections(path) if _last(key) == _last(full_name)))
+    return [] if any(_matches(full_name, key) for key in keys) else keys
+
+
 def _chosen_nodes(path: Path, nodes: list[str], task: str, wanted: str | None) -> list[str]:
     """The keys that apply: the wildcards, and `wanted`, or else the node named after the task, or else the only one."""
     wild = [node for node in nodes if _last(node) in ("*", "**")]
     named = [node for node in nodes if node not in wild and node != _LAUNCH]
     if wanted:
         wanted = "/" + wanted.strip("/")
-        own = [node for node in named if fnmatchcase(wanted, node.replace("/**/", "/*")) or node.endswith(wanted)]
+        own = [node for node in named if _matches(wanted, node) or node.endswith(wanted)]
         if not own and _last(wanted) != task:
             raise unknown_name(f"node in {path},", wanted, nodes)
     else:

@@ -130,7 +130,9 @@ def find_topics(bag: BagReader, config: Config, given: Topics) -> Topics:
         color = finder.named("color", *images) or finder.only("color", guides, ", or use --no-use-color")
     if depth and (config["use_confidence"] or given.confidence):
         beside = [topic for topic in finder.images if topic == f"{_namespace(depth)}/confidence"]
-        confidence = finder.named("confidence", *images) or finder.only("confidence", beside)
+        confidence = finder.named("confidence", *images) or finder.only(
+            "confidence", beside, ", or use --no-use-confidence"
+        )
     color_info = finder.info("color_info", color)
     if points and not color_info:
         color_info = finder.only("color_info", _distinct(bag.topics(CAMERA_INFO), "raw"))

@@ -10,7 +10,7 @@ from frame_builders import CAMERA, cast, cloud, grey, image, info, render, tree,
 import depth_sr_ros as dsr
 from depth_sr_ros.core import methods
 from depth_sr_ros.core.types import Enhanced
-from depth_sr_ros.frames import preview
+from depth_sr_ros.frames import preview, rehearsal
 from depth_sr_ros.frames.camera import Camera
 from depth_sr_ros.frames.config import Config, specs
 from depth_sr_ros.frames.errors import MissingCalibration, MissingTransform
@@ -206,6 +206,13 @@ def test_the_self_check_measures_the_noise_and_leaves_the_output_alone(task):
         mae, rmse = (output.statistics()[f"self_check_{name}"] for name in ("mae", "rmse"))
         assert 0.6 * noise < mae < rmse < 1.6 * noise
         np.testing.assert_array_equal(output.depth, run(task, frame).depth)
+
+
+@pytest.mark.parametrize(("task", "method"), [(task, name) for task in methods.TASKS for name in methods.names(task)])
+def test_every_method_takes_every_frame_of_the_rehearsal(task, method):
+    config = Config(task, {"method": method})
+    pipeline = Pipeline(config, lambda target, source, stamp: IDENTITY)
+    assert all(np.isfinite(pipeline.process(frame).depth).any() for frame in rehearsal.stream(config))
 
 
 def test_warming_up_compiles_all_that_a_real_stream_needs():

@@ -190,7 +190,7 @@ class Robot:
             for start in planned:
                 files = [word for path in start.files for word in ("--params-file", path)]
                 remaps = [word for old, new in start.remappings.items() for word in ("-r", f"{old}:={new}")]
-                self.spawn(start.name, start.values, *start.ros_arguments, *files, *remaps)
+                self.spawn(start.name, start.values, *files, *remaps, environment=start.environment)
         self._await_ready(sum(bool(start.files) for start in planned), self.processes)
 
     def logs(self):

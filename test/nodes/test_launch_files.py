@@ -1,5 +1,6 @@
 """The launch files and presets. Without `ros2 launch`, the harness starts the same nodes from the same plans."""
 
+import os
 import subprocess
 from contextlib import closing
 
@@ -58,6 +59,7 @@ def test_stages_share_the_cores(cores, threads):
         ("camera", {"preset": "realsens"}, "did you mean 'realsense'"),
         ("camera", {"denoise": "maybe"}, "true or false"),
         ("camera", dict.fromkeys(("denoise", "inpaint", "upsample"), "false"), "switch one on"),
+        ("camera", {"method": "bicubic"}, "unknown denoise method"),
         ("lidar", {"params_file": "missing.yaml"}, "does not exist"),
         ("kitti", {"bag": "missing"}, "does not exist"),
     ],
@@ -132,7 +134,9 @@ def test_the_demo_needs_no_input(robot):
     depths, clouds = robot.listen("upsample/depth"), robot.listen("upsample/points")
     robot.launch("demo")
     robot.until(lambda: depths and clouds)
-    assert robot.get("denoise", "threads") > 0
+    assert robot.get("denoise", "threads") == 0
+    share = share_cores(len(os.sched_getaffinity(0)), 3)[0]
+    assert robot.until(lambda: robot.status("denoise").get("threads")) == str(share)
     assert pixels(depths[0]).shape == (496, 736)
     assert np.isfinite(pixels(depths[0])).mean() > 0.98
 

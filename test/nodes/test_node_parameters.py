@@ -4,7 +4,7 @@ import math
 
 import pytest
 import yaml
-from harness import pixels
+from harness import COMPILE_TIME, pixels
 from rcl_interfaces.srv import DescribeParameters
 from std_srvs.srv import Trigger
 from wall import BLIND, DEPTH
@@ -97,3 +97,17 @@ def test_a_wrong_file_stops_the_node_with_advice(robot, content, advice):
     assert node.child.wait(60) == 2
     assert advice in node.log
     assert "Traceback" not in node.log
+
+
+def test_a_missing_file_is_not_blamed_on_rqt(robot):
+    node = robot.spawn("upsample", None, "--params-file", "missing.yaml")
+    assert node.child.wait(60) == 2
+    assert ("missing.yaml" in node.log, "rqt" in node.log) == (True, False)
+
+
+def test_a_tuning_from_another_namespace_and_a_model_that_is_missing_are_pointed_out(robot):
+    (robot.folder / "demo.yaml").write_text("/upsample: {ros__parameters: {scale: 2}}")
+    node = robot.start("upsample", BLIND, "--params-file", "demo.yaml")
+    assert node.log.count("Ignoring section") == node.log.count("name it /**/upsample") == 1
+    assert robot.set("upsample", {"method": "learned", "learned.model": "kitti"}).successful
+    node.says("stay in use, as method 'learned' cannot run: model 'kitti' is for complete", timeout=COMPILE_TIME)

@@ -19,6 +19,8 @@ SHIPPED = ("default", "kitti")
 
 def locate(model: str, network: str) -> Path:
     """The file of `network` for the `model` setting: a shipped model's name, a model folder or an ONNX file."""
+    if (model, network) == ("kitti", "dense"):
+        raise InputError("model 'kitti' is for complete, and cannot upsample or denoise: set model to 'default'")
     path = MODELS / model if model in SHIPPED else Path(model).expanduser()
     if model in SHIPPED or path.is_dir():
         path /= f"{network}.onnx"
