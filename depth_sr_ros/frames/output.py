@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from depth_sr_ros.core.grids import resize_color
@@ -69,7 +70,7 @@ class Output:
         return {
             "input_coverage": float(_coverage(self.before)),
             "output_coverage": float(covered),
-            "mean_confidence": float(self.confidence.mean() / covered) if covered else 0.0,
+            "mean_confidence": float(cv2.mean(self.confidence)[0] / covered) if covered else 0.0,
             "self_check_mae": self.self_check[0],
             "self_check_rmse": self.self_check[1],
         }
