@@ -1,12 +1,13 @@
 """Small colour-guided networks: `dense` enlarges and denoises, and `sparse` completes and inpaints."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from depth_sr_ros.core.learning import answer, dense, runtime, sparse
 from depth_sr_ros.core.learning.features import Features
+from depth_sr_ros.core.methods.fast.completion import is_dense
 from depth_sr_ros.core.settings import Settings, setting
 from depth_sr_ros.core.types import Estimate, Scene
 
@@ -17,21 +18,27 @@ class LearnedSettings(Settings):
     providers: str = setting("cpu", "ONNX Runtime providers in order of preference, such as tensorrt,cuda")
 
 
-def _estimate(network: str, extract: Callable[[Scene], Features], scene: Scene, settings: LearnedSettings) -> Estimate:
-    found = extract(scene)
+def _estimate(network: str, found: Features, scene: Scene, settings: LearnedSettings) -> Estimate:
     return answer.decode(runtime.infer(found, network, settings.model, settings.providers), found, scene.shape)
 
 
 def upsample(scene: Scene, settings: LearnedSettings) -> Estimate:
-    return _estimate("dense", dense.extract, scene, settings)
+    return _estimate("dense", dense.extract(scene), scene, settings)
 
 
 def complete(scene: Scene, settings: LearnedSettings) -> Estimate:
-    return _estimate("sparse", sparse.extract, scene, settings)
+    found = sparse.extract(scene)
+    estimate = _estimate("sparse", found, scene, settings)
+    if is_dense(scene):  # To the network this is inpainting, in which it was never scored on measured pixels.
+        rows, columns = scene.shape
+        cv2.copyTo(found.base[:rows, :columns], (scene.depth > 0).view(np.uint8), estimate.depth)
+    return estimate
 
 
 def inpaint(scene: Scene, settings: LearnedSettings) -> Estimate:
-    return complete(scene, settings) if scene.has_holes else Estimate(scene.depth, np.ones_like(scene.depth))
+    if not scene.has_holes:
+        return Estimate(scene.depth, np.ones_like(scene.depth))
+    return _estimate("sparse", sparse.extract(scene), scene, settings)
 
 
 denoise = upsample

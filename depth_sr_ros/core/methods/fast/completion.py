@@ -36,10 +36,14 @@ def _bridge_gaps(depth: Array, coarse: Shape) -> None:
         cv2.copyTo(cv2.resize(bridged, depth.shape[::-1]), gaps.view(np.uint8), depth)
 
 
+def is_dense(scene: Scene) -> bool:
+    return scene.depth.shape == scene.shape and _MOST_SAMPLES * scene.measured > scene.depth.size
+
+
 def densify(scene: Scene) -> tuple[Estimate, Guide]:
     """Dense depth, and the colour as far as it could be trusted. The `sparse` network is trained on top of this."""
     sparse, guide = scene.depth, pack(scene.color)
-    if sparse.shape == scene.shape and _MOST_SAMPLES * scene.measured > sparse.size:
+    if is_dense(scene):
         return fill_holes(occlusion.remove_hidden(sparse, scene.measured) if scene.parallax else sparse, guide)
     samples = gather(sparse, scene.measured)
     if scene.parallax:
