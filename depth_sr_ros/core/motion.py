@@ -5,6 +5,7 @@ a tilted plane to their depth, which is what a small turn or step of the camera 
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -88,6 +89,7 @@ def _linearise(moving: Array, fixed: Array, motion: Array, stride: int, noise: f
     return count, agreeing / max(count, 1)
 
 
+@lru_cache(maxsize=16)
 def _prior(shape: tuple[int, ...], depth_change: float) -> Array:
     """The inverse covariance of a motion's nine numbers: shifts are free, and the rest is held near no change."""
     to_centre = np.array([[shape[1] / 2, shape[0] / 2, 1], [shape[1] / 2, 0, 0], [0, shape[0] / 2, 0]])

@@ -82,10 +82,10 @@ def diffuse(sparse: Array, color: Array, settings: DiffusionSettings) -> Array:
         even = cv2.copyMakeBorder(image, 0, rows % 2, 0, columns % 2, cv2.BORDER_REPLICATE)
         return cv2.resize(even, size, interpolation=cv2.INTER_AREA)
 
-    depth = np.where(missing, np.float32(0), sparse)
+    depth = cv2.patchNaNs(sparse.copy(), 0)
     with np.errstate(invalid="ignore"):
         coarse = diffuse(halve(depth) / halve((~missing).astype(np.float32)), halve(color), settings)
-    np.copyto(depth, cv2.resize(coarse, None, fx=2, fy=2)[:rows, :columns], where=missing)
+    cv2.copyTo(cv2.resize(coarse, None, fx=2, fy=2)[:rows, :columns], missing.view(np.uint8), depth)
     return _settle(depth, missing, color, settings)
 
 
