@@ -9,6 +9,8 @@ unexport MAKEFLAGS
 # Two environments: pip's newest libraries, and the distribution's, as on a robot. Numba's caches are kept apart.
 NEWEST := env -u PYTHONPATH .venv/bin
 DISTRO := . .venv-distro/bin/activate && export NUMBA_CACHE_DIR="$$VIRTUAL_ENV/numba" &&
+# The one that Humble gets, where Python allows it.
+OLDEST_NUMBA := 'numba<0.58; python_version<"3.12"'
 
 # The sourced ROS 2 if there is one, else the one that `make ros-env` lays out.
 ifdef ROS_DISTRO
@@ -81,9 +83,9 @@ clean: ## Remove the environments and everything built
 .venv-distro/bin/activate: .venv-distro/.tools ;
 
 .venv-distro/.tools: scripts/robot-pip.sh pyproject.toml
-	scripts/apt-install.sh cmake g++ python3-{dev,venv,numpy,opencv,pil,pywt,scipy,skimage,tqdm,yaml} 'python3-numba?'
+	scripts/apt-install.sh cmake g++ python3-{dev,venv,numpy,opencv,pil,pywt,scipy,skimage,tqdm,yaml}
 	/usr/bin/python3 -m venv --system-site-packages .venv-distro
-	$(DISTRO) scripts/robot-pip.sh --quiet 'dask[distributed]' hypothesis psutil pytest lark wheel \
+	$(DISTRO) scripts/robot-pip.sh --quiet 'dask[distributed]' hypothesis psutil pytest lark wheel $(OLDEST_NUMBA) \
 		colcon-{bash,cmake,core,output,package-selection,recursive-crawl,ros,test-result}
 	touch $@
 

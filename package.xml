@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>depth_sr_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Dense, sharp depth from small, sparse, noisy or holed depth, at sensor rate on a CPU</description>
   <maintainer email="maintainers@example.org">depth_sr_ros maintainers</maintainer>
 

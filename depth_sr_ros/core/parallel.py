@@ -75,7 +75,7 @@ def inline(function: Callable[..., T]) -> Callable[..., T]:
 
 
 def lean_inline(function: Callable[..., T]) -> Callable[..., T]:
-    """An `inline` that allocates nothing. LLVM inlines it, where Numba 0.56 takes minutes over nested loops."""
+    """An `inline` that allocates nothing. LLVM inlines it, where older Numba takes minutes over nested loops."""
     return numba.njit(forceinline=True, _nrt=False, **_COMPILE)(function)
 
 

@@ -6,10 +6,12 @@ import threading
 from functools import cache
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 
 import depth_sr_ros
-from depth_sr_ros.core import parallel
+from depth_sr_ros.core import holes, parallel
 from depth_sr_ros.core.parallel import in_bands, together, use_threads
 
 
@@ -48,3 +50,13 @@ def test_with_nowhere_to_keep_kernels_they_still_run(monkeypatch, caplog):
     assert [make(lambda: 7)() for make in (parallel.kernel, parallel.lean_kernel)] == [7, 7]
     assert caplog.text.count("NUMBA_CACHE_DIR") == 1
     assert not parallel.is_cached()
+
+
+def test_this_numba_recognises_a_named_tuple_that_it_has_seen(monkeypatch):
+    """Where it does not, it keeps some memory at every call."""
+    depth, asked = np.float32([[1, np.nan], [2, 3]]), []
+    depth_sr_ros.denoise(depth)
+    monkeypatch.setattr(holes._sweep_nearest, "typeof_pyval", lambda value: asked.append(1) or numba.typeof(value))
+    for _ in range(20):
+        depth_sr_ros.denoise(depth)
+    assert not asked

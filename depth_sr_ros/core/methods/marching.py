@@ -42,8 +42,8 @@ def _arrival(across: float, down: float, slowness: float) -> float:
 def fill_order(state: Array, slowness: Array, rim: Array, width: int) -> Array:
     """The holes in the order that the front reaches them. `state` is 0 if known, 1 on holes and 2 beyond the image.
 
-    The front waits in a ring of queues, one for each short stretch of time (Yatziv, Bartesaghi and Sapiro 2006). Unlike
-    a heap that takes constant time a pixel, and keeps neighbours together.
+    The front waits in a ring of queues, one for each short stretch of time. Unlike a heap, that takes
+    constant time a pixel and keeps neighbours together.
     """
     time = np.empty(state.size, np.float32)
     for i in range(state.size):
