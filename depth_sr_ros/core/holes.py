@@ -39,9 +39,9 @@ def _adopt_from_row(image: Array, nearest: _Nearest, y: int, x: int, step: int) 
 
 
 @lean_kernel
-def _sweep_nearest(image: Array, nearest: _Nearest, step: int) -> None:
+def _sweep_nearest(image: Array, fields: tuple[Array, Array, Array], step: int) -> None:
     """Let each hole, in raster order or its reverse, adopt the nearest measurement of the neighbours before it."""
-    rows, columns = image.shape
+    (rows, columns), nearest = image.shape, _Nearest(*fields)
     for y in range(0 if step > 0 else rows - 1, rows if step > 0 else -1, step):
         last = (columns - 1) // LANES * LANES
         value, down, right = np.float32(np.nan), np.float32(np.inf), np.float32(0)
@@ -65,7 +65,7 @@ def fill_nearest(image: Array) -> Array:
     image = np.require(image, np.float32, ["C", "A", "W"])
     nearest = _Nearest(image.copy(), np.empty_like(image), np.empty_like(image))
     for step in (1, -1):
-        _sweep_nearest(image, nearest, step)
+        _sweep_nearest(image, tuple(nearest), step)
     return nearest.value
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from depth_sr_ros.core.lanes import LANES, bits, load, maximum, minimum, spread, total
 from depth_sr_ros.core.parallel import in_bands, lean_kernel
-from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Samples, gather, neighbours, offsets
+from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Fields, Samples, gather, neighbours, offsets
 from depth_sr_ros.core.types import Array
 
 _IN_FRONT = 0.1
@@ -24,7 +24,8 @@ _COVERED = 0.58
 
 
 @lean_kernel
-def _find_hidden(start: int, stop: int, samples: Samples, hidden: Array) -> None:
+def _find_hidden(start: int, stop: int, fields: Fields, hidden: Array) -> None:
+    samples = Samples(*fields)
     for i in range(start, stop):
         depth = 1 / samples.table[NEARNESS, i]
         cover, sideways, vertical = spread(0), spread(0), spread(0)
@@ -47,7 +48,7 @@ def _find_hidden(start: int, stop: int, samples: Samples, hidden: Array) -> None
 def find_hidden(samples: Samples) -> Array:
     """A mask over the table of `samples`. The nearest sample is never in it."""
     hidden = np.empty(samples.table.shape[1], np.bool_)
-    in_bands(_find_hidden, len(hidden), samples, hidden)
+    in_bands(_find_hidden, len(hidden), tuple(samples), hidden)
     return hidden
 
 

@@ -2,6 +2,9 @@
 
 Kernels release the GIL and run on a plain thread pool. Numba's own `parallel=True` is avoided: it compiles several
 times slower, spins while idle, and its fallback layer aborts the process when two threads call it at once.
+
+Python must hand a kernel no tuple of over four arrays, and no named tuple longer than `Guide` or `Pass`. Numba 0.57, as
+on Humble, can fail to recognise a type with a long description, and then keeps some memory at every call.
 """
 
 import logging

@@ -29,6 +29,10 @@ class Samples(NamedTuple):
     """The same down a column: for a LiDAR, from ring to ring."""
 
 
+Fields = tuple[Array, Array, float, float]
+"""`Samples` as a plain tuple, which is how Python hands them to a kernel: see `parallel`."""
+
+
 @kernel
 def _list(sparse: Array, count: int) -> Array:
     table, found = np.empty((3, count), np.float32), 0
@@ -70,7 +74,8 @@ def _cell(samples: Samples, column: float, row: float) -> tuple[int, int]:
 
 
 @kernel
-def _sort_into_cells(samples: Samples, listed: Array) -> None:
+def _sort_into_cells(fields: Fields, listed: Array) -> None:
+    samples = Samples(*fields)
     cells, starts = np.empty(listed.shape[1], np.int32), samples.starts.reshape(-1)
     for i in range(len(cells)):
         strip, place = _cell(samples, listed[COLUMN, i], listed[ROW, i])
@@ -92,7 +97,7 @@ def gather(sparse: Array, count: int) -> Samples:
     cells = sparse.shape[0] / (REACH * down), _CELLS_PER_REACH * sparse.shape[1] / (REACH * across)
     starts = np.zeros((int(cells[0]) + 3, int(cells[1]) + 2 * _CELLS_PER_REACH + 2), np.int32)
     samples = Samples(np.empty_like(listed), starts, across, down)
-    _sort_into_cells(samples, listed)
+    _sort_into_cells(tuple(samples), listed)
     return samples
 
 

@@ -6,12 +6,12 @@ import threading
 from functools import cache
 from pathlib import Path
 
-import numba
 import numpy as np
 import pytest
+from numba.core.dispatcher import Dispatcher
 
 import depth_sr_ros
-from depth_sr_ros.core import holes, parallel
+from depth_sr_ros.core import parallel
 from depth_sr_ros.core.parallel import in_bands, together, use_threads
 
 
@@ -52,11 +52,13 @@ def test_with_nowhere_to_keep_kernels_they_still_run(monkeypatch, caplog):
     assert not parallel.is_cached()
 
 
-def test_this_numba_recognises_a_named_tuple_that_it_has_seen(monkeypatch):
+@pytest.mark.parametrize("task", ["upsample", "complete", "denoise", "inpaint"])
+def test_numba_recognises_the_arguments_that_it_has_seen(task, monkeypatch):
     """Where it does not, it keeps some memory at every call."""
-    depth, asked = np.float32([[1, np.nan], [2, 3]]), []
-    depth_sr_ros.denoise(depth)
-    monkeypatch.setattr(holes._sweep_nearest, "typeof_pyval", lambda value: asked.append(1) or numba.typeof(value))
-    for _ in range(20):
-        depth_sr_ros.denoise(depth)
-    assert not asked
+    rng, asked, resolve = np.random.default_rng(0), [], Dispatcher.typeof_pyval
+    depth, color = np.where(rng.random((16, 20)) < 0.3, 2, np.nan), rng.integers(0, 255, (32, 40, 3), np.uint8)
+    monkeypatch.setattr(Dispatcher, "typeof_pyval", lambda self, value: asked.append(self) or resolve(self, value))
+    for _ in range(3):
+        asked.clear()
+        getattr(depth_sr_ros, task)(depth, color)
+    assert asked == []

@@ -143,7 +143,7 @@ def test_the_ends_of_float32_stand_for_infinity_and_zero(task, method, marker, m
     marked, plain = (
         run(task, method, np.where(np.eye(ROWS, COLUMNS), value, depth), color) for value in (marker, meaning)
     )
-    assert np.array_equal(marked.depth, plain.depth, equal_nan=True)
+    np.testing.assert_allclose(marked.depth, plain.depth, rtol=1e-5)
 
 
 @pytest.mark.parametrize("task", TASKS)

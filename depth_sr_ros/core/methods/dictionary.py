@@ -142,7 +142,7 @@ def mismatch(observed: Array, data: Array, data_edges: Array, edge_weight: float
 def _double(image: Array, data: Array, blur: float, noise: float, settings: DictionarySettings) -> Array:
     """One step of two, with everything in levels. The thresholds fall from round to round, down to the noise's."""
     image = previous = bicubic.resize(image, (2 * image.shape[0], 2 * image.shape[1]))
-    sensor, data_edges = Sensor(data.shape, image.shape, blur), cv2.magnitude(*edginess(data))
+    sensor, data_edges = Sensor(data.shape, image.shape, blur), np.hypot(*edginess(data))
     # The edge term is stiffest at high frequencies, of which blur leaves little.
     frequencies = np.linspace(0, np.pi, 16)
     passed = np.minimum(2 * np.exp(-((blur * frequencies) ** 2)), 1)

@@ -56,9 +56,10 @@ Planes = tuple[Array, ...]
 
 @lean_kernel
 def _ascend(
-    start: int, stop: int, leading: Planes, t: Planes, steps: Array, alpha0: float, p: Planes, flux: Planes
+    start: int, stop: int, leading: Planes, t: Planes, steps: Array, alpha0: float, p: Planes, duals: Array
 ) -> None:
-    """The duals of T(grad u - v), in the unit disc, and of grad v, within `alpha0`. `flux` is framed by zeros."""
+    """The duals of T(grad u - v), in the unit disc, and of grad v, within `alpha0`. `duals` has a rim of zeros."""
+    flux = duals[0], duals[1], duals[2], duals[3], duals[4], duals[5]
     for y in range(start, stop):
         for x in range(0, t[0].shape[1], LANES):
             u, vx, vy = load(leading[0], y, x), load(leading[1], y, x), load(leading[2], y, x)
@@ -83,7 +84,7 @@ def _ascend(
 
 
 @lean_kernel
-def _descend(start: int, stop: int, flux: Planes, pull: Array, steps: Array, primal: Planes, leading: Planes) -> None:
+def _descend(start: int, stop: int, flux: Array, pull: Array, steps: Array, primal: Planes, leading: Planes) -> None:
     """Move u and v along their duals' divergence. `leading` gets them a step further on."""
     for y in range(start, stop):
         for field in range(3):
@@ -102,7 +103,7 @@ def minimise(start: Array, data: Array, sensor: Sensor, t: Array, weight: float,
     """The iterates of Chambolle and Pock's algorithm, without end. Each overwrites the one before."""
     rows, columns = start.shape
     primal, leading = (tuple(np.stack([start, *np.zeros((2, rows, columns))]).astype(np.float32)) for _ in range(2))
-    p, flux = tuple(np.zeros((2, rows, columns), np.float32)), tuple(np.zeros((6, rows + 1, columns + 1), np.float32))
+    p, flux = tuple(np.zeros((2, rows, columns), np.float32)), np.zeros((6, rows + 1, columns + 1), np.float32)
     misfit = np.zeros_like(data)
     # The terms share the bound of 1 on (dual step) x (primal step) x (squared norm); a gradient's squared norm is 8.
     # Depth has farther to travel between sparser samples, and slopes are much smaller than steps.

@@ -6,7 +6,7 @@ from depth_sr_ros.core.lanes import LANES, load, spread, total, where
 from depth_sr_ros.core.methods.fast.guide import Guide
 from depth_sr_ros.core.packed import contrast
 from depth_sr_ros.core.parallel import kernel
-from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Samples, neighbours, offsets
+from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Fields, Samples, neighbours, offsets
 from depth_sr_ros.core.types import Array
 
 _PROBES = 2000
@@ -18,8 +18,9 @@ _CONVINCING_GAIN = 0.27
 
 
 @kernel
-def _errors(samples: Samples, pixels: Array, scale_y: float, scale_x: float) -> tuple[float, float]:
+def _errors(fields: Fields, pixels: Array, scale_y: float, scale_x: float) -> tuple[float, float]:
     """The summed squares of the relative errors, without colour and with it."""
+    samples = Samples(*fields)
     table = samples.table
     colors = np.empty((1, table.shape[1]), np.float32)
     for i in range(table.shape[1]):
@@ -49,6 +50,6 @@ def checked(guide: Guide, samples: Samples, source: tuple[int, ...]) -> Guide:
     if not guide.trust:
         return guide
     rows, columns = guide.pixels.shape
-    blind, guided = _errors(samples, guide.pixels, rows / source[0], columns / source[1])
+    blind, guided = _errors(tuple(samples), guide.pixels, rows / source[0], columns / source[1])
     gain = 1 - guided / blind if blind else 0
     return guide.trusted((gain - _DOUBTFUL_GAIN) / (_CONVINCING_GAIN - _DOUBTFUL_GAIN))

@@ -10,7 +10,7 @@ from depth_sr_ros.core.methods.fast.blend import Blend, moments
 from depth_sr_ros.core.methods.fast.guide import Guide
 from depth_sr_ros.core.packed import contrast
 from depth_sr_ros.core.parallel import in_bands, in_turns, lean_inline, lean_kernel, thread_count
-from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Samples, between_rows, neighbours, offsets
+from depth_sr_ros.core.samples import COLUMN, NEARNESS, ROW, Fields, Samples, between_rows, neighbours, offsets
 from depth_sr_ros.core.types import Array, Shape
 
 _SAME_SURFACE = 0.05
@@ -59,8 +59,9 @@ def _support(samples: Samples, i: int, side: int) -> tuple[int, int]:
 
 
 @lean_kernel
-def _fit(start: int, stop: int, samples: Samples, planes: Array) -> None:
+def _fit(start: int, stop: int, fields: Fields, planes: Array) -> None:
     """Each sample's slopes per spacing, and the range of its neighbours, which its plane must not leave."""
+    samples = Samples(*fields)
     for i in range(start, stop):
         own = samples.table[NEARNESS, i]
         lower = higher = xx = xy = yy = xz = yz = spread(0)
@@ -123,13 +124,14 @@ def _stamp(samples: Samples, planes: Array, i: int, guide: Guide, footprint: _Fo
 def _blend(
     first: int,
     stride: int,
-    samples: Samples,
+    fields: Fields,
     planes: Array,
     guide: Guide,
-    footprint: _Footprint,
+    reach: tuple[float, float, float, float],
     scratch: Array,
-    out: Blend,
+    images: tuple[Array, Array, Array],
 ) -> None:
+    samples, footprint, out = Samples(*fields), _Footprint(*reach), Blend(*images)
     rows, columns = out.depth.shape
     pitch, margin = columns + LANES, footprint.radius_y * samples.down + 1
     sums = scratch[first]
@@ -156,14 +158,13 @@ def render(samples: Samples, source: tuple[int, ...], guide: Guide, shape: Shape
     Samples whose nearness is NaN are left out.
     """
     planes = np.empty((samples.table.shape[1], 4), np.float32)
-    in_bands(_fit, len(planes), samples, planes)
+    in_bands(_fit, len(planes), tuple(samples), planes)
     radius = _BLIND_RADIUS + guide.trust * (_GUIDED_RADIUS - _BLIND_RADIUS)
     scale_x, scale_y = shape[1] / source[1], shape[0] / source[0]
     # A footprint that only just spills into another set of lanes is narrowed instead.
     width = 2 * radius * samples.across * scale_x
     narrowing = min(1, np.ceil(_NARROWEST * width / LANES) * LANES / width)
     scratch, out = np.empty((thread_count(), 3, _STRIP * (shape[1] + LANES)), np.float32), Blend.empty(shape)
-    in_turns(
-        _blend, samples, planes, guide, _Footprint(scale_x, scale_y, float(narrowing * radius), radius), scratch, out
-    )
+    footprint = _Footprint(scale_x, scale_y, float(narrowing * radius), radius)
+    in_turns(_blend, tuple(samples), planes, guide, tuple(footprint), scratch, tuple(out))
     return out

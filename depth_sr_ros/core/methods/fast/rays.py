@@ -116,8 +116,8 @@ def _is_enclosed(depth: Array, out: Blend, y: int, x: int, holes: Lanes) -> bool
 
 
 @lean_kernel
-def _fill(first: int, stride: int, parity: int, depth: Array, guide: Guide, out: Blend) -> int:
-    unreached = 0
+def _fill(first: int, stride: int, parity: int, depth: Array, guide: Guide, images: tuple[Array, Array, Array]) -> int:
+    out, unreached = Blend(*images), 0
     for y in range(2 * first + parity, depth.shape[0], 2 * stride):
         for x in range(0, depth.shape[1], LANES):
             value, deviation, confidence = load(depth, y, x), spread(0), spread(1)
@@ -143,5 +143,5 @@ def _fill(first: int, stride: int, parity: int, depth: Array, guide: Guide, out:
 def fill(depth: Array, guide: Guide) -> Blend:
     """`depth` without holes. What no ray reaches takes its nearest value."""
     out = Blend.empty(depth.shape)
-    unreached = [any(in_turns(_fill, parity, depth, guide, out)) for parity in (0, 1)]
+    unreached = [any(in_turns(_fill, parity, depth, guide, tuple(out))) for parity in (0, 1)]
     return out._replace(depth=fill_nearest(out.depth)) if any(unreached) else out
