@@ -23,6 +23,11 @@ def full_disk(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
+def heed_ctrl_c():
+    """A shell starts its background jobs with it ignored, which their children inherit."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def names(folder):
     return sorted(path.name for path in folder.iterdir())
 
@@ -109,7 +114,9 @@ def test_ctrl_c_leaves_nothing_behind(tmp_path, jobs):
         "--jobs",
     ]
     command = [sys.executable, *line, jobs, tmp_path / "a", tmp_path / "b", "-o", tmp_path / "out"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=heed_ctrl_c
+    ) as run:
         recorded.wait_for(lambda: run.poll() is not None or any(tmp_path.glob("out/.*.partial/draft/*/*.db3")))
         os.killpg(run.pid, signal.SIGINT)
         assert run.communicate(timeout=120)[1] == "depth-sr: error: interrupted\n"
