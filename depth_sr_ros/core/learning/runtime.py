@@ -1,16 +1,19 @@
 """Finds model files and runs them on ONNX Runtime."""
 
+import os
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
-
-import onnxruntime
 
 from depth_sr_ros.core.errors import InputError
 from depth_sr_ros.core.learning.features import CELL, Features
 from depth_sr_ros.core.models import MODELS
 from depth_sr_ros.core.parallel import thread_count
 from depth_sr_ros.core.types import Array
+
+# ONNX Runtime's own builds report their use to Microsoft over the network, unless told otherwise before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 FORMAT = "1"
 """Stored in every model file, beside the network's name. It stands for the features and the answer's layout."""
