@@ -10,7 +10,7 @@ unexport MAKEFLAGS
 NEWEST := env -u PYTHONPATH .venv/bin
 DISTRO := . .venv-distro/bin/activate && export NUMBA_CACHE_DIR="$$VIRTUAL_ENV/numba" &&
 # The one that Humble gets, where Python allows it.
-OLDEST_NUMBA := 'numba<0.58; python_version<"3.12"'
+OLDEST_NUMBA := 'numba==0.57.1; python_version<"3.12"'
 
 # The sourced ROS 2 if there is one, else the one that `make ros-env` lays out.
 ifdef ROS_DISTRO

@@ -48,8 +48,7 @@ class _Processes(ThreadPoolExecutor):
     """Worker processes of which one may die without failing the others' jobs, as it would in one shared pool."""
 
     def __init__(self, count: int) -> None:
-        # A process inherits its thread's mask, which keeps Ctrl-C from it while it is still importing.
-        super().__init__(count, initializer=signal.pthread_sigmask, initargs=(signal.SIG_BLOCK, [signal.SIGINT]))
+        super().__init__(count)
         self._idle: list[ProcessPoolExecutor] = []
 
     def _delegate(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -57,6 +56,9 @@ class _Processes(ThreadPoolExecutor):
             process = self._idle.pop()
         except IndexError:
             process = _new_process()
+        # A process inherits its thread's mask, which keeps Ctrl-C from it while it is still importing. Making the
+        # first executor clears the mask, so it is set here.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             return process.submit(function, *arguments).result()
         except BrokenProcessPool:
